@@ -8,3 +8,6 @@ import (
 
 // Latest returns the latest of one or more times.
 func Latest(all ...time.Time) time.Time { return slices.MaxFunc(all, time.Time.Compare) }
+
+// Seconds turns a count, such as the difference of two Unix times, into a duration.
+func Seconds(n int64) time.Duration { return time.Duration(n) * time.Second }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,7 +26,8 @@ type reportCommand struct {
 	*environment
 	modelFlags
 	price          float64
-	since, p95Wait time.Duration
+	since          model.Duration
+	p95Wait        time.Duration
 	html, traceOut string
 	output         format
 }
@@ -60,7 +62,8 @@ controller's; without it, the record is looked for in all namespaces.`,
 	}
 	flags := command.Flags()
 	flags.Float64Var(&r.price, "price", 0, "The price of one node for an hour, in any currency")
-	flags.DurationVar(&r.since, "since", 0, "Report only on this much of the latest time, such as 24h (default: the whole record)")
+	flags.Var(&r.since, "since", "Report only on this much of the latest time, such as 12h or 3d (default: the whole record)")
+	flags.Lookup("since").DefValue = ""
 	flags.DurationVar(&r.p95Wait, "p95-wait", 0, "The p95 wait that a recommendation must keep to (default: about the present one, or maxWait)")
 	flags.StringVar(&r.html, "html", "", "Also write the report with charts to this file")
 	flags.StringVar(&r.traceOut, "trace-out", "", "Also write the inferred jobs to this file, for 'ebbtide simulate --trace'")
@@ -75,7 +78,7 @@ func (r *reportCommand) misuse(flags *pflag.FlagSet) string {
 	switch {
 	case flags.Changed("price") && (math.IsNaN(r.price) || r.price <= 0 || r.price > maxPrice):
 		return "--price must be more than 0 and at most 1e9, such as 0.68"
-	case flags.Changed("since") && r.since < time.Second:
+	case flags.Changed("since") && time.Duration(r.since) < time.Second:
 		return "--since must be 1s or more, such as 24h"
 	case r.p95Wait < 0:
 		return "--p95-wait must be 0s or more, such as 5m"
@@ -137,7 +140,7 @@ func (r *reportCommand) load(ctx context.Context, pools pools, pool *v1alpha1.Wo
 		return record, fmt.Errorf("pool %s has no record yet: the controller stores it every %.0f minutes, in its own namespace", pool.Name, usage.WriteEvery.Minutes())
 	}
 	if r.since > 0 {
-		if _, record = record.Cut(time.Now().Add(-r.since).Unix()); record.From() >= record.Until {
+		if _, record = record.Cut(time.Now().Add(-time.Duration(r.since)).Unix()); record.From() >= record.Until {
 			return record, fmt.Errorf("the record of pool %s ends at %s, which is before --since", pool.Name, date(time.Unix(record.Until, 0)))
 		}
 	}
@@ -166,6 +169,6 @@ func (r *reportCommand) writeFiles(made report.Report) error {
 	}
 	return writeChart(r.html, chart.Page{
 		Title: "ebbtide report " + made.Pool, Start: made.From, Pools: made.Charts,
-		Summary: append(usageSummary(made), advice(made.Recommendation)), Table: usageRows(made), Notes: usageNotes(made),
+		Summary: append(usageSummary(made), advice(made)), Table: usageRows(made), Notes: usageNotes(made),
 	})
 }

@@ -20,7 +20,7 @@ func describeUsage(r report.Report) string {
 		}
 		return text.String()
 	}
-	return strings.Join([]string{paragraph(usageSummary(r)...), table(usageRows(r)), paragraph(advice(r.Recommendation)), paragraph(usageNotes(r)...)}, "\n")
+	return strings.Join([]string{paragraph(usageSummary(r)...), table(usageRows(r)), paragraph(advice(r)), paragraph(usageNotes(r)...)}, "\n")
 }
 
 func usageSummary(r report.Report) []string {
@@ -91,8 +91,12 @@ func usageNotes(r report.Report) []string {
 	return notes
 }
 
-func advice(r report.Recommendation) string {
-	return fmt.Sprintf("Recommended: %s. %s", cmp.Or(r.Change, "no change"), r.Reason)
+// advice recommends to change nothing only if changes were tried.
+func advice(r report.Report) string {
+	if !r.Compared() {
+		return "No recommendation. " + r.Recommendation.Reason
+	}
+	return fmt.Sprintf("Recommended: %s. %s", cmp.Or(r.Recommendation.Change, "no change"), r.Recommendation.Reason)
 }
 
 func amount(a report.Amount) string {

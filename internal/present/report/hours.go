@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebbtide-io/ebbtide/internal/present/simulate"
 	"github.com/ebbtide-io/ebbtide/internal/present/usage"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 // byState is a number of hours, split by what ebbtide was doing in them.
@@ -19,25 +20,29 @@ type measured struct {
 	hours, nodeHours, usedNodeHours, jobHours byState
 	peakNodes, peakUsedNodes                  int
 	// boots has the time of each node that was seen to come into service.
-	boots    []time.Duration
-	timeline []simulate.Sample
+	boots []time.Duration
 }
 
 func measure(record usage.Record) (m measured) {
 	for i, s := range record.Samples {
-		hours := seconds(record.End(i) - s.At).Hours()
+		hours := times.Seconds(record.End(i) - s.At).Hours()
 		m.hours[s.State] += hours
 		m.nodeHours[s.State] += hours * float64(s.Nodes)
 		m.usedNodeHours[s.State] += hours * float64(s.Used) / usage.WholeNode
 		m.jobHours[s.State] += hours * float64(s.Running)
 		m.peakNodes, m.peakUsedNodes = max(m.peakNodes, s.Nodes), max(m.peakUsedNodes, (s.Used+usage.WholeNode-1)/usage.WholeNode)
 		if s.BootSeconds > 0 {
-			m.boots = append(m.boots, seconds(int64(s.BootSeconds)))
+			m.boots = append(m.boots, times.Seconds(int64(s.BootSeconds)))
 		}
-		m.timeline = append(m.timeline, simulate.Sample{At: seconds(s.At - record.From()), Waiting: s.Waiting, Running: s.Running, Nodes: s.Nodes, Retiring: s.Retiring})
 	}
-	m.timeline = append(m.timeline, simulate.Sample{At: seconds(record.Until - record.From())})
 	return m
+}
+
+func timelineOf(record usage.Record) (timeline []simulate.Sample) {
+	for _, s := range record.Samples {
+		timeline = append(timeline, simulate.Sample{At: times.Seconds(s.At - record.From()), Waiting: s.Waiting, Running: s.Running, Nodes: s.Nodes, Retiring: s.Retiring})
+	}
+	return append(timeline, simulate.Sample{At: times.Seconds(record.Until - record.From())})
 }
 
 // nodeHoursOf adds up a replay over just the time that the record has. Work that the replay has yet to do when the
@@ -45,7 +50,7 @@ func measure(record usage.Record) (m measured) {
 func nodeHoursOf(timeline []simulate.Sample, slots int, record usage.Record, jobHours float64) (paid byState) {
 	var state simulate.Sample
 	for i, s := range record.Samples {
-		for at, end := seconds(s.At-record.From()), seconds(record.End(i)-record.From()); at < end; {
+		for at, end := times.Seconds(s.At-record.From()), times.Seconds(record.End(i)-record.From()); at < end; {
 			for len(timeline) > 0 && timeline[0].At <= at {
 				state, timeline = timeline[0], timeline[1:]
 			}

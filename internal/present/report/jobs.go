@@ -9,6 +9,7 @@ import (
 	"github.com/ebbtide-io/ebbtide/internal/present/simulate"
 	"github.com/ebbtide-io/ebbtide/internal/present/simulate/trace"
 	"github.com/ebbtide-io/ebbtide/internal/present/usage"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 const (
@@ -52,10 +53,10 @@ type inference struct {
 func infer(record usage.Record, ends ending) (history, error) {
 	in, last := inference{ends: ends}, usage.Counts{}
 	for i, s := range record.Samples {
-		if s.State == usage.Unknown && seconds(record.End(i)-s.At) <= longestBridged {
+		if s.State == usage.Unknown && times.Seconds(record.End(i)-s.At) <= longestBridged {
 			continue
 		}
-		now, arrived := seconds(s.At-record.From()), max(s.Arrived, usage.Arrivals(last, s.Counts))
+		now, arrived := times.Seconds(s.At-record.From()), max(s.Arrived, usage.Arrivals(last, s.Counts))
 		if len(in.all)+arrived > maxJobs {
 			return history{}, errTooManyJobs
 		}
@@ -65,7 +66,7 @@ func infer(record usage.Record, ends ending) (history, error) {
 		in.start(starting, s.Running, now)
 		last = s.Counts
 	}
-	in.end(len(in.running), seconds(record.Until-record.From()))
+	in.end(len(in.running), times.Seconds(record.Until-record.From()))
 	return in.history(), nil
 }
 
@@ -112,5 +113,3 @@ func (in *inference) history() history {
 	h.jobs, h.waits = slices.Clip(h.jobs), simulate.Summarize(waits)
 	return h
 }
-
-func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }

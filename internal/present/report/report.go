@@ -17,6 +17,7 @@ import (
 	"github.com/ebbtide-io/ebbtide/internal/present/simulate"
 	"github.com/ebbtide-io/ebbtide/internal/present/simulate/trace"
 	"github.com/ebbtide-io/ebbtide/internal/present/usage"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 // ErrNothingKnown says that a record is all gaps.
@@ -63,6 +64,11 @@ type Report struct {
 	Trace trace.Trace `json:"-"`
 	// Charts has the pool as it was, as it is replayed, and with the recommended change.
 	Charts []simulate.Figures `json:"-"`
+}
+
+// Compared reports whether there were jobs to replay, and a replay to compare changes with.
+func (r Report) Compared() bool {
+	return r.Inferred.Jobs > 0 && len(r.Replays) > 0 && r.Replays[0].Error == ""
 }
 
 // Amount is some node-hours, and their price if there is one.
@@ -120,7 +126,7 @@ func Of(ctx context.Context, record usage.Record, o Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	o.Pool.Start, o.Pool.AtLeast, o.Pool.Boot = time.Unix(record.From(), 0).UTC(), seconds(record.Until-record.From()), o.boot(m)
+	o.Pool.Start, o.Pool.AtLeast, o.Pool.Boot = time.Unix(record.From(), 0).UTC(), times.Seconds(record.Until-record.From()), o.boot(m)
 	r := Report{
 		Pool: o.Pool.Name, From: o.Pool.Start, Until: o.Pool.Start.Add(o.Pool.AtLeast), GapHours: round(m.hours[usage.Unknown]), Price: o.Price,
 		Measured: Measured{Paid: o.amount(m.nodeHours.known()), Used: o.amount(m.usedNodeHours.known()), JobHours: round(m.jobHours.known()), PeakNodes: m.peakNodes},
@@ -138,7 +144,7 @@ func Of(ctx context.Context, record usage.Record, o Options) (Report, error) {
 	r.compare(o, m, fixedNodes)
 	r.Recommendation, r.Notes = r.recommend(o, unfit), notes(o, m, varied, r)
 	if o.Charts {
-		r.addCharts(m)
+		r.addCharts(record, m)
 	}
 	return r, nil
 }
@@ -206,9 +212,9 @@ func (r *Report) recommend(o Options, unfit error) Recommendation {
 	return a.tune()
 }
 
-func (r *Report) addCharts(m measured) {
+func (r *Report) addCharts(record usage.Record, m measured) {
 	slots := max(int(math.Round(share(m.jobHours.known(), m.usedNodeHours.known()))), 1)
-	r.Charts = []simulate.Figures{{Name: "As recorded", SlotsOfNode: slots, Timeline: m.timeline}}
+	r.Charts = []simulate.Figures{{Name: "As recorded", SlotsOfNode: slots, Timeline: timelineOf(record)}}
 	for i, replay := range r.Replays {
 		if replay.Error == "" && (i == 0 || replay.Change == r.Recommendation.Change) {
 			replay.chart.Name = "Replayed with " + cmp.Or(replay.Change, "the present spec, Active")

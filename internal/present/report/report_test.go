@@ -17,6 +17,7 @@ import (
 	"github.com/ebbtide-io/ebbtide/internal/present/simulate"
 	"github.com/ebbtide-io/ebbtide/internal/present/simulate/trace"
 	"github.com/ebbtide-io/ebbtide/internal/present/usage"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 const (
@@ -92,7 +93,7 @@ func TestJobsAreInferredFromCounts(t *testing.T) {
 	hidden := at(10, on, 1, 0, 1)
 	hidden.Arrived = 1
 	job := func(arrival, length int64) trace.Job {
-		return trace.Job{Arrival: seconds(arrival), Duration: seconds(length)}
+		return trace.Job{Arrival: times.Seconds(arrival), Duration: times.Seconds(length)}
 	}
 	for name, tt := range map[string]struct {
 		record  usage.Record
@@ -106,7 +107,7 @@ func TestJobsAreInferredFromCounts(t *testing.T) {
 		"over a restart":  {record(99, at(0, on, 1, 0, 1), at(10, usage.Unknown, 0, 0, 0), at(40, on, 1, 0, 1)), []trace.Job{job(0, 99)}, 0},
 		"over a long gap": {record(hour+9, at(0, on, 1, 0, 1), at(10, usage.Unknown, 0, 0, 0), at(hour, on, 1, 0, 1)), []trace.Job{job(0, 10), job(hour, 9)}, 0},
 	} {
-		if got, err := infer(tt.record, oldestFirst); err != nil || !slices.Equal(got.jobs, tt.jobs) || got.waits.Max != seconds(tt.maxWait) {
+		if got, err := infer(tt.record, oldestFirst); err != nil || !slices.Equal(got.jobs, tt.jobs) || got.waits.Max != times.Seconds(tt.maxWait) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}

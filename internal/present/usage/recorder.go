@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 const (
@@ -48,7 +49,7 @@ func (r *Recorder) Add(pool *v1alpha1.WorkerPool, s Sample) {
 	// The clock may have been set back.
 	s.At = max(s.At, record.Until)
 	switch last := record.Samples[len(record.Samples)-1]; {
-	case seconds(s.At-record.Until) > longestPause:
+	case times.Seconds(s.At-record.Until) > longestPause:
 		record.add(Sample{At: record.Until})
 	case last.State != Unknown:
 		s.Arrived = Arrivals(last.Counts, s.Counts)
@@ -91,14 +92,12 @@ func (r *Recorder) due(age time.Duration, now int64) map[metav1.OwnerReference]R
 	defer r.mu.Unlock()
 	due := map[metav1.OwnerReference]Record{}
 	for pool, record := range r.unwritten {
-		switch silence := seconds(now - record.Until); {
+		switch silence := times.Seconds(now - record.Until); {
 		case silence > longestUnwritten:
 			delete(r.unwritten, pool)
-		case seconds(now-record.From()) >= age:
+		case times.Seconds(now-record.From()) >= age:
 			due[pool], _ = record.Cut(record.Until)
 		}
 	}
 	return due
 }
-
-func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }

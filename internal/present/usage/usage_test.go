@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 const midnight = 20_000 * daySeconds
@@ -142,7 +143,7 @@ func TestAnHourIsKeptWhileWritesFailAndAPoolThatIsGoneIsForgotten(t *testing.T) 
 		c.down.Store(false)
 		time.Sleep(2 * time.Hour)
 		stop()
-		if got := c.load(); seconds(got.Until-got.From()).Round(5*time.Minute) != time.Hour || len(r.unwritten) > 0 {
+		if got := c.load(); times.Seconds(got.Until-got.From()).Round(5*time.Minute) != time.Hour || len(r.unwritten) > 0 {
 			t.Errorf("stored %+v, and %d pools are remembered", got, len(r.unwritten))
 		}
 	})
