@@ -42,6 +42,21 @@ func ReadSince(ctx context.Context, source Source, checkpoint string) (Reading, 
 	return source.Read(ctx)
 }
 
+// Glancer is a source that can look for a change at far less cost than a reading's.
+type Glancer interface {
+	Source
+
+	// Unchanged reports whether the counts are still those of the last reading. It may
+	// miss a job that has passed from one holder to another. It is false if it cannot tell.
+	Unchanged(ctx context.Context) bool
+}
+
+// Unchanged glances at a source that is a Glancer. Any other may have changed.
+func Unchanged(ctx context.Context, source Source) bool {
+	glancer, ok := source.(Glancer)
+	return ok && glancer.Unchanged(ctx)
+}
+
 // Reading is a queue's state at one moment. Each job is counted once.
 type Reading struct {
 	// Waiting counts the jobs that no worker has taken.

@@ -53,7 +53,7 @@ func (c *counter) noticeLoss(ctx context.Context, conn *redisconn.Conn, group re
 	if err != nil {
 		return err
 	}
-	remade := c.missing.Load() && !earlier.At.IsZero()
+	remade := c.missing && !earlier.At.IsZero()
 	if !remade && len(earlier.Consumers) > 0 && !earlier.standIn(pending) {
 		if remade, err = c.remadeSince(ctx, conn, earlier); err != nil {
 			return err
@@ -62,7 +62,7 @@ func (c *counter) noticeLoss(ctx context.Context, conn *redisconn.Conn, group re
 	if remade {
 		conn.Forgot()
 	}
-	c.missing.Store(false)
+	c.missing = false
 	return nil
 }
 
@@ -74,7 +74,9 @@ func (c *counter) remadeSince(ctx context.Context, conn *redisconn.Conn, earlier
 		idle := max(time.Since(earlier.At), time.Millisecond)
 		survivors = pipe.XPendingExt(ctx, &redis.XPendingExtArgs{Stream: c.Stream, Group: c.Group, Idle: idle, Start: "-", End: "+", Count: 1})
 	})
-	if err != nil || len(survivors.Val()) > 0 {
+	// The command may have been slow on its way, so that a newer entry has passed its filter. Redis rounds to milliseconds.
+	wasThere := func(entry redis.XPendingExt) bool { return entry.Idle > time.Since(earlier.At)+time.Millisecond }
+	if err != nil || slices.ContainsFunc(survivors.Val(), wasThere) {
 		return false, err
 	}
 	var consumers *redis.XInfoConsumersCmd

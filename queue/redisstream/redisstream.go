@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -25,6 +23,9 @@ const maxListed = 10_000
 // afresh this often.
 const holdingsLife = 30 * time.Second
 
+// manyHolders is the number from which a glance is worth its blindness to claims.
+const manyHolders = 100
+
 // Options name a consumer group.
 type Options struct {
 	// Stream is the stream's key, and Group the group that workers read through.
@@ -33,71 +34,89 @@ type Options struct {
 
 // New returns a source for one consumer group. It does not connect yet.
 func New(server redisconfig.Server, options Options) (queue.Source, error) {
-	return redisconn.NewSource(server, (&counter{Options: options, backlog: backlog{stream: options.Stream}}).count)
+	c := &counter{Options: options, backlog: backlog{stream: options.Stream}}
+	return redisconn.NewGlancer(server, c.count, c.unchanged)
 }
 
 type counter struct {
 	Options
 	backlog backlog
 	// holdings are those of the last summary that was seen.
-	mu       sync.Mutex
 	summary  redis.XPending
 	holdings map[string]queue.Holding
 	readAt   time.Time
 	// began is when each pending entry was first seen to be delivered to its consumer.
 	began map[delivery]time.Time
 	// missing says that the last read found no such group.
-	missing atomic.Bool
+	missing bool
 }
 
 type delivery struct{ consumer, id string }
 
 func (c *counter) count(ctx context.Context, conn *redisconn.Conn) (queue.Reading, error) {
-	var (
-		groups  *redis.XInfoGroupsCmd
-		length  *redis.IntCmd
-		pending *redis.XPendingCmd
-	)
-	err := conn.Snapshot(ctx, func(pipe redis.Pipeliner) {
-		groups = pipe.XInfoGroups(ctx, c.Stream)
-		length = pipe.XLen(ctx, c.Stream)
-		pending = pipe.XPending(ctx, c.Stream, c.Group)
-	})
-	if err != nil && !redis.HasErrorPrefix(err, "no such key") && !redis.HasErrorPrefix(err, "NOGROUP") {
+	var pending *redis.XPendingCmd
+	at, err := c.locate(ctx, conn, func(pipe redis.Pipeliner) { pending = pipe.XPending(ctx, c.Stream, c.Group) })
+	if err != nil {
 		return queue.Reading{}, err
 	}
-	i := slices.IndexFunc(groups.Val(), func(g redis.XInfoGroup) bool { return g.Name == c.Group })
-	if err != nil || i < 0 {
-		c.missing.Store(true)
-		return queue.Reading{}, fmt.Errorf("stream %q has no consumer group %q: check the names, or create it with XGROUP CREATE ... MKSTREAM", c.Stream, c.Group)
-	}
-	waiting, err := c.backlog.count(ctx, conn, position{groups.Val()[i], length.Val()})
+	waiting, err := c.backlog.count(ctx, conn, at)
 	if err != nil {
 		return queue.Reading{}, err
 	}
 	holdings, err := c.holders(ctx, conn, pending.Val())
 	if err == nil {
-		err = c.noticeLoss(ctx, conn, groups.Val()[i], pending.Val())
+		err = c.noticeLoss(ctx, conn, at.XInfoGroup, pending.Val())
 	}
 	return queue.Reading{Waiting: waiting, Running: new(int(pending.Val().Count)), Holders: holdings}, err
+}
+
+// unchanged goes by the group's position, which every entry that is added, taken or acknowledged moves.
+func (c *counter) unchanged(ctx context.Context, conn *redisconn.Conn) bool {
+	if len(c.holdings) < manyHolders {
+		return false
+	}
+	at, err := c.locate(ctx, conn, func(redis.Pipeliner) {})
+	return err == nil && at == c.backlog.last
+}
+
+// locate returns the group's position, in one snapshot with the commands that more adds.
+func (c *counter) locate(ctx context.Context, conn *redisconn.Conn, more func(redis.Pipeliner)) (position, error) {
+	var groups *redis.XInfoGroupsCmd
+	var length *redis.IntCmd
+	err := conn.Snapshot(ctx, func(pipe redis.Pipeliner) {
+		groups, length = pipe.XInfoGroups(ctx, c.Stream), pipe.XLen(ctx, c.Stream)
+		more(pipe)
+	})
+	if err != nil && !redis.HasErrorPrefix(err, "no such key") && !redis.HasErrorPrefix(err, "NOGROUP") {
+		return position{}, err
+	}
+	i := slices.IndexFunc(groups.Val(), func(g redis.XInfoGroup) bool { return g.Name == c.Group })
+	if err != nil || i < 0 {
+		c.missing = true
+		return position{}, fmt.Errorf("stream %q has no consumer group %q: check the names, or create it with XGROUP CREATE ... MKSTREAM", c.Stream, c.Group)
+	}
+	return position{groups.Val()[i], length.Val()}, nil
 }
 
 // holders reads the pending entries seldom while their summary stays the same.
 // With thousands of long jobs, they are most of a reading's cost.
 func (c *counter) holders(ctx context.Context, conn *redisconn.Conn, summary *redis.XPending) (map[string]queue.Holding, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	unchanged := summary.Lower == c.summary.Lower && summary.Higher == c.summary.Higher && maps.Equal(summary.Consumers, c.summary.Consumers)
-	if !unchanged || time.Since(c.readAt) > holdingsLife {
-		var entries *redis.XPendingExtCmd
-		err := conn.Snapshot(ctx, func(pipe redis.Pipeliner) {
-			entries = pipe.XPendingExt(ctx, &redis.XPendingExtArgs{Stream: c.Stream, Group: c.Group, Start: "-", End: "+", Count: maxListed})
-		})
-		if err != nil {
-			return nil, err
-		}
-		c.summary, c.holdings, c.readAt = *summary, c.holdingsOf(summary, entries.Val(), conn.At), time.Now()
+	unchanged := c.holdings != nil && summary.Lower == c.summary.Lower && summary.Higher == c.summary.Higher && maps.Equal(summary.Consumers, c.summary.Consumers)
+	if unchanged && time.Since(c.readAt) <= holdingsLife {
+		return c.holdings, nil
 	}
+	var entries *redis.XPendingExtCmd
+	err := conn.Snapshot(ctx, func(pipe redis.Pipeliner) {
+		entries = pipe.XPendingExt(ctx, &redis.XPendingExtArgs{Stream: c.Stream, Group: c.Group, Start: "-", End: "+", Count: maxListed})
+	})
+	if err != nil {
+		return nil, err
+	}
+	isNew := func(entry redis.XPendingExt) bool { return c.began[delivery{entry.Consumer, entry.ID}].IsZero() }
+	if !unchanged || slices.ContainsFunc(entries.Val(), isNew) {
+		c.summary, c.holdings = *summary, c.holdingsOf(summary, entries.Val(), conn.At)
+	}
+	c.readAt = time.Now()
 	return c.holdings, nil
 }
 

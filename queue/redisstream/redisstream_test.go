@@ -184,3 +184,30 @@ func TestConformance(t *testing.T) {
 		return q
 	}})
 }
+
+func TestAGlanceSeesEveryChangeToTheCountsOfABusyStream(t *testing.T) {
+	const holders = 100
+	server := redistest.Start(t)
+	s, source := newStream(t, server.Client, holders+1), open(t, server.Addr, t.Name(), group)
+	unchangedAfter := func(command string) bool {
+		_, err := source.Read(t.Context())
+		must(t, err)
+		s.do(command)
+		return queue.Unchanged(t.Context(), source)
+	}
+	for i := range holders - 1 {
+		s.do(take(fmt.Sprint("worker-", i), 1))
+	}
+	if unchangedAfter("PING") {
+		t.Error("a stream with few holders is not read in full")
+	}
+	s.do(take("last", 1))
+	if !unchangedAfter("PING") {
+		t.Error("a stream that stays the same is read in full")
+	}
+	for _, change := range []string{take("last", 1), "XACK KEY workers 101-0", "XADD KEY 200-0 job x", "XDEL KEY 200-0", "XGROUP DESTROY KEY workers"} {
+		if unchangedAfter(change) {
+			t.Errorf("a glance misses %s", change)
+		}
+	}
+}

@@ -136,3 +136,5 @@ func (s checkedSource) ReadSince(ctx context.Context, checkpoint string) (queue.
 	}
 	return reading, nil
 }
+
+func (s checkedSource) Unchanged(ctx context.Context) bool { return queue.Unchanged(ctx, s.Source) }

@@ -3,6 +3,7 @@ package feeds
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
@@ -21,6 +22,8 @@ type Loss struct {
 	NoticedAt time.Time
 	// Before is the last reading before it, or nil if there is no recent one.
 	Before *queue.Reading
+	// Glanced says that glances followed that reading, so that a worker which it shows idle may have claimed a job.
+	Glanced bool
 	// RelearnsWithin is that of queue.Reading.
 	RelearnsWithin time.Duration
 }
@@ -30,6 +33,8 @@ type record struct {
 	reading    queue.Reading
 	receivedAt time.Time
 	losses     []Loss
+	// glanced is set once a glance has stood in for a newer reading.
+	glanced *atomic.Bool
 }
 
 // next reads the source, and returns the record that follows this one.
@@ -38,11 +43,11 @@ func (r record) next(ctx context.Context, source queue.Source) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	next := record{reading: reading, receivedAt: time.Now(), losses: r.losses}
+	next := record{reading: reading, receivedAt: time.Now(), losses: r.losses, glanced: new(atomic.Bool)}
 	if reading.Forgot {
 		loss := Loss{NoticedAt: next.receivedAt, RelearnsWithin: reading.RelearnsWithin}
 		if next.receivedAt.Sub(r.receivedAt) <= describesFor {
-			loss.Before = &r.reading
+			loss.Before, loss.Glanced = &r.reading, r.glanced.Load()
 		}
 		next.losses = slices.Concat(r.losses[max(len(r.losses)+1-maxLosses, 0):], []Loss{loss})
 	}

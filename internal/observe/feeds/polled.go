@@ -23,6 +23,8 @@ const (
 	// and a long one from prolonging an outage.
 	failurePause = time.Second
 	longestPause = 5 * time.Second
+	// glancesFor is how long glances stand in for readings. They can miss a job that changes hands.
+	glancesFor = 30 * time.Second
 )
 
 // polled is one queue that is read in the background.
@@ -49,9 +51,10 @@ func (s *Set) startPolling(spec v1alpha1.Queue, inherited record) *polled {
 		p.source = s.Open(p.spec)
 	}
 	p.poller = poll.New(poll.Config[record]{
-		Read:    p.read,
-		Timeout: readTimeout,
-		MinGap:  func(poll.Result[record]) time.Duration { return minGap },
+		Read:      p.read,
+		Unchanged: p.unchanged,
+		Timeout:   readTimeout,
+		MinGap:    func(poll.Result[record]) time.Duration { return minGap },
 		Pause: func(last poll.Result[record]) time.Duration {
 			if last.Err != nil {
 				return poll.Backoff(last.Failures, failurePause, longestPause)
@@ -89,7 +92,7 @@ func (p *polled) state(now time.Time) State {
 	case last.Pending():
 		state.Err = ErrPending
 	case last.Err != nil:
-	case now.Sub(last.Finished) > p.interval+2*readTimeout:
+	case now.Sub(last.Checked) > p.interval+2*readTimeout:
 		state.Err = fmt.Errorf("the last reading, from %s, is stale", last.Finished.UTC().Format(time.RFC3339))
 	default:
 		state.Reading, state.ReceivedAt = known.reading, last.Finished
@@ -102,6 +105,14 @@ func (p *polled) read(ctx context.Context) (record, error) {
 		return record{}, err
 	}
 	return p.last().next(ctx, p.source)
+}
+
+func (p *polled) unchanged(ctx context.Context, last poll.Result[record]) bool {
+	if time.Since(last.Started) >= glancesFor || p.secrets.Changed(ctx) || !queue.Unchanged(ctx, p.source) {
+		return false
+	}
+	last.Value.glanced.Store(true)
+	return true
 }
 
 // connect builds the source, and builds it again when the value or the allowed

@@ -20,6 +20,8 @@ type Result[T any] struct {
 
 	// Started and Finished time the last read. They are zero until there is one.
 	Started, Finished time.Time
+	// Checked is the end of the last read, or of a later glance that found no change.
+	Checked time.Time
 }
 
 // Pending reports whether the first read has yet to finish.
@@ -32,6 +34,10 @@ type Config[T any] struct {
 	// Read gets a context that ends after Timeout.
 	Read    func(context.Context) (T, error)
 	Timeout time.Duration
+
+	// Unchanged, if it is set, is a glance that takes the place of a routine read if it returns
+	// true. It is never asked after a failure, or in place of a read that is wanted.
+	Unchanged func(context.Context, Result[T]) bool
 
 	// Pause returns the time from one result to the next read.
 	Pause func(Result[T]) time.Duration
@@ -65,9 +71,30 @@ func (p *Poller[T]) Run(ctx context.Context) {
 		case <-ctx.Done():
 		case <-p.wake:
 		case <-time.After(time.Until(p.due())):
-			p.Refresh(ctx)
+			if !p.glance(ctx) {
+				p.Refresh(ctx)
+			}
 		}
 	}
+}
+
+// glance reports whether the last result can stand without a read.
+func (p *Poller[T]) glance(ctx context.Context) bool {
+	p.mu.Lock()
+	last, wanted := p.result, p.wanted
+	p.mu.Unlock()
+	if p.config.Unchanged == nil || last.Pending() || last.Err != nil || wanted.After(last.Started) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.config.Timeout)
+	defer cancel()
+	if !p.config.Unchanged(ctx, last) {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.result.Checked = time.Now()
+	return true
 }
 
 // Latest returns the last result without waiting.
@@ -102,7 +129,8 @@ func (p *Poller[T]) Refresh(ctx context.Context) Result[T] {
 		p.mu.Unlock()
 		return before
 	}
-	after := Result[T]{Value: value, Known: true, Started: started, Finished: time.Now()}
+	now := time.Now()
+	after := Result[T]{Value: value, Known: true, Started: started, Finished: now, Checked: now}
 	if err != nil {
 		after.Value, after.Known, after.Err, after.Failures = before.Value, before.Known, err, before.Failures+1
 	}
@@ -121,7 +149,7 @@ func (p *Poller[T]) due() time.Time {
 	if p.result.Pending() {
 		return time.Now()
 	}
-	due := p.result.Finished.Add(p.config.Pause(p.result))
+	due := p.result.Checked.Add(p.config.Pause(p.result))
 	if early := p.result.Started.Add(p.config.MinGap(p.result)); p.result.Err == nil && p.wanted.After(p.result.Started) && early.Before(due) {
 		return early
 	}

@@ -101,7 +101,8 @@ func (f *Forgotten) suspect(c *Census, q feeds.State, loss feeds.Loss) {
 		was := before.Activity(pod)
 		// A source that waits for workers to report again may be showing its own memory.
 		kept := doubt.RelearnedBy == nil && loss.Before != nil && sameJobs(was, after.Activity(pod), loss.Before.At)
-		if was.Idle() || kept || pod.Spec.NodeName == "" {
+		stayedIdle := was.Idle() && !loss.Glanced
+		if stayedIdle || kept || pod.Spec.NodeName == "" {
 			continue
 		}
 		doubt.Jobs = int32(was.Jobs)

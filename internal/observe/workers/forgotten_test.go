@@ -80,6 +80,11 @@ func TestWhoIsDoubtedAfterALoss(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { newAmnesia(t, tt.workload, tt.before).want(reading(0), tt.want) })
 	}
+	t.Run("an idle worker too, if glances may have missed its claim", func(t *testing.T) {
+		a := newAmnesia(t, withSlots(1), heldByA(1, -time.Minute))
+		a.losses[0].Glanced = true
+		a.want(reading(0), "unknown, unknown")
+	})
 	t.Run("everybody, if there is no recent reading", func(t *testing.T) {
 		a := newAmnesia(t, withSlots(1), reading(0))
 		a.losses[0].Before = nil

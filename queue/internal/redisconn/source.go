@@ -31,6 +31,25 @@ func NewSource(server redisconfig.Server, count Count) (queue.Forgetful, error) 
 	return s, nil
 }
 
+// NewGlancer is NewSource for a queue in which unchanged can tell that a Count would find nothing new.
+func NewGlancer(server redisconfig.Server, count Count, unchanged func(context.Context, *Conn) bool) (queue.Glancer, error) {
+	s, err := newSource(server, count)
+	if err != nil {
+		return nil, err
+	}
+	return glancer{s, unchanged}, nil
+}
+
+type glancer struct {
+	*source
+	unchanged func(context.Context, *Conn) bool
+}
+
+func (g glancer) Unchanged(ctx context.Context) bool {
+	conn, err := g.connect(ctx)
+	return err == nil && g.unchanged(ctx, conn)
+}
+
 func newSource(server redisconfig.Server, count Count) (*source, error) {
 	login, err := parse(server)
 	if err != nil {
@@ -100,16 +119,25 @@ func (s *source) ReadSince(ctx context.Context, checkpoint string) (queue.Readin
 	return reading, nil
 }
 
-func (s *source) read(ctx context.Context, at time.Time, earlier checkpoint) (queue.Reading, error) {
+// connect finds the masters as they are now, if the login may be sent to them.
+func (s *source) connect(ctx context.Context) (*Conn, error) {
 	layout, err := s.locator.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.hosts.Allow(layout.masters()...); err != nil {
+		return nil, err
+	}
+	s.nodes.keepOnly(layout.masters()...)
+	return &Conn{layout: layout, nodes: s.nodes, asked: map[string]bool{}}, nil
+}
+
+func (s *source) read(ctx context.Context, at time.Time, earlier checkpoint) (queue.Reading, error) {
+	conn, err := s.connect(ctx)
 	if err != nil {
 		return queue.Reading{}, err
 	}
-	if err := s.hosts.Allow(layout.masters()...); err != nil {
-		return queue.Reading{}, err
-	}
-	s.nodes.keepOnly(layout.masters()...)
-	conn := &Conn{At: at, layout: layout, nodes: s.nodes, asked: map[string]bool{}, earlier: earlier}
+	conn.At, conn.earlier = at, earlier
 	reading, err := s.countAll(ctx, conn)
 	if err != nil {
 		return queue.Reading{}, err
