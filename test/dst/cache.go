@@ -40,15 +40,20 @@ var productLayout = sync.OnceValue(func() *layout {
 	utilruntime.Must(cluster.Prepare(context.Background(), l))
 	ofPods := cluster.PodIndexers()
 	ofPods[toolscache.NamespaceIndex] = toolscache.MetaNamespaceIndexFunc
-	for name, index := range ofPods {
-		utilruntime.Must(l.IndexField(context.Background(), &corev1.Pod{}, name, func(pod client.Object) []string {
-			keys, err := index(pod)
+	l.addIndexers(&corev1.Pod{}, ofPods)
+	l.addIndexers(&corev1.Node{}, cluster.NodeIndexers())
+	return l
+})
+
+func (l *layout) addIndexers(kind client.Object, indexers toolscache.Indexers) {
+	for name, index := range indexers {
+		utilruntime.Must(l.IndexField(context.Background(), kind, name, func(object client.Object) []string {
+			keys, err := index(object)
 			utilruntime.Must(err)
 			return keys
 		}))
 	}
-	return l
-})
+}
 
 func (*layout) GetInformer(context.Context, client.Object, ...runtimecache.InformerGetOption) (runtimecache.Informer, error) {
 	return nil, nil
@@ -175,9 +180,13 @@ func (c *cache) pool() *v1alpha1.WorkerPool {
 	return pool
 }
 
-// ByIndex makes the cache a cluster.PodIndex.
-func (c *cache) ByIndex(index, key string) (found []any, _ error) {
-	for _, e := range c.watches[reflect.TypeFor[*corev1.Pod]()].entries {
+func (c *cache) stores() cluster.Stores {
+	return cluster.Stores{Nodes: c.watches[reflect.TypeFor[*corev1.Node]()], Pods: c.watches[reflect.TypeFor[*corev1.Pod]()]}
+}
+
+// ByIndex makes a watch a cluster.Store.
+func (s *watch) ByIndex(index, key string) (found []any, _ error) {
+	for _, e := range s.entries {
 		if slices.Contains(e.keys, indexKey{index, key}) {
 			found = append(found, e.object)
 		}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 	"github.com/ebbtide-io/ebbtide/test/podmodel"
 )
 
@@ -47,7 +48,7 @@ func (w *world) planLastingFaults() {
 			}
 			w.logf("fault", "%s for %.1fs", fault, length.Seconds())
 			w.Struck[fault]++
-			w.lasting.ends = latest(w.lasting.ends, time.Now().Add(length))
+			w.lasting.ends = times.Latest(w.lasting.ends, time.Now().Add(length))
 			w.enqueue(w.main(), 1+w.IntN(2*w.jobsPerNode()))
 		})
 	}

@@ -76,7 +76,7 @@ func (w *world) startProcess() {
 	policy := gate.New(live, namespace)
 	reconciler := pool.New(pool.Config{
 		Client:          cachedClient{cache: p.cache, process: p},
-		Pods:            p.cache,
+		Stores:          p.cache.stores(),
 		Clientset:       live,
 		Gate:            policy,
 		Shield:          w.shieldProblem,

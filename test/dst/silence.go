@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 // longestSilence lets a machine boot, be found useless and be noticed by a slow
@@ -38,7 +39,7 @@ func (s streak) lengthSince(at time.Time) time.Duration {
 	if s.began.IsZero() {
 		return 0
 	}
-	return time.Since(latest(s.began, at))
+	return time.Since(times.Latest(s.began, at))
 }
 
 // checkSilence runs after each pass. It holds that no machine is paid for without
@@ -61,7 +62,7 @@ func (w *world) checkSilence() {
 	surplus := w.surplusMachines(pool)
 	w.silence.machines.note(len(surplus) > 0 && !explained)
 	for _, m := range surplus {
-		if idle := w.silence.machines.lengthSince(latest(m.launchedAt, m.workedAt)); idle > longestSilence {
+		if idle := w.silence.machines.lengthSince(times.Latest(m.launchedAt, m.workedAt)); idle > longestSilence {
 			w.violate("instance %s (%s) has held no job for %.0fs and is not leaving, and no condition says why", m.id, m.name, idle.Seconds())
 		}
 	}
@@ -101,5 +102,3 @@ func (w *world) leaving(m *machine, pool *v1alpha1.WorkerPool) bool {
 	spared := slices.ContainsFunc(pool.Status.Spared, func(s v1alpha1.SparedNode) bool { return s.UID == node.UID && time.Now().Before(s.Until.Time) })
 	return spared || markOf(node) != nil
 }
-
-func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -70,7 +70,8 @@ func orders(seen *facts.Pool, w *facts.Workers, terms Terms) (orders []probes.Or
 		o.routine = w.ProbePause(facts.RoutineProbe)
 	}
 	for _, pod := range all {
-		if pod.Status.Phase != corev1.PodRunning {
+		// A worker that is never asked can only need to be resumed.
+		if needsCalls := w.Asked() || w.Paused(pod); !needsCalls || pod.Status.Phase != corev1.PodRunning {
 			continue
 		}
 		if order := o.orderFor(pod); order.Act == probes.Resume || w.Asked() {

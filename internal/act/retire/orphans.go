@@ -46,7 +46,7 @@ func (o orphanCleaner) settleOne(ctx context.Context, node *corev1.Node) error {
 	switch {
 	case unread && (committed || worthWaiting):
 		return nil
-	case !committed && slices.ContainsFunc(fleet.Departing, func(n corev1.Node) bool { return n.UID == node.UID }):
+	case !committed && slices.ContainsFunc(fleet.Departing, func(n *corev1.Node) bool { return n.UID == node.UID }):
 		return nil
 	case !committed && o.BackingOut:
 		return o.release(ctx, node, request.Withdrawn)
@@ -79,10 +79,9 @@ func ReleaseAllOf(ctx context.Context, pool string, view cluster.View, api kuber
 	if strings.HasPrefix(pool, StandalonePrefix) {
 		return nil
 	}
-	marked, err := view.NodesRetiredBy(ctx, pool)
+	marked, err := view.NodesRetiredBy(pool)
 	errs := []error{err}
-	for i := range marked {
-		node := &marked[i]
+	for _, node := range marked {
 		if mark, _ := drain.MarkOf(node); mark.Phase == drain.Removing {
 			log.FromContext(ctx).Info("Leaving a node cordoned: its pool is gone, and its instance may be terminating", "node", node.Name)
 			continue

@@ -145,11 +145,11 @@ func (r remover) barred(i *instances.Instance) bool {
 
 // unregistered returns the instances that none of the Nodes can be.
 func unregistered(due []*instances.Instance, nodes []corev1.Node) []*instances.Instance {
-	var anonymous []corev1.Node
+	var anonymous []*corev1.Node
 	registered := sets.New[string]()
 	for _, node := range nodes {
 		if adapters.Anonymous(node.Spec.ProviderID) {
-			anonymous = append(anonymous, node)
+			anonymous = append(anonymous, &node)
 		}
 		name, _ := adapters.InstanceName(node.Spec.ProviderID)
 		registered.Insert(name)

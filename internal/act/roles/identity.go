@@ -43,7 +43,7 @@ func (p *pass) identify(ctx context.Context, nodeRoles []v1alpha1.NodeRole) (ide
 	if len(instances) != 1 {
 		return identity{disputed: len(instances) > 1}, nil
 	}
-	claims, err := p.view.NodesClaiming(ctx, instances[0])
+	claims, err := p.view.NodesClaiming(instances[0])
 	if err != nil {
 		return identity{}, err
 	}

@@ -33,13 +33,13 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Register adds the labeler to a manager.
 func Register(mgr manager.Manager, config Config) (*Labeler, error) {
-	l := &Labeler{config: config, view: cluster.View{Cache: config.Client, Pods: config.Pods}, findings: findings{byNode: map[string]nodeFindings{}, summaries: map[string]summary{}}}
+	l := &Labeler{config: config, view: cluster.View{Cache: config.Client, Stores: config.Stores}, findings: findings{byNode: map[string]nodeFindings{}, summaries: map[string]summary{}}}
 	return l, errors.Join(l.registerForNodes(mgr), l.registerForNodeRoles(mgr))
 }
 
 func (l *Labeler) registerForNodes(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("roles").
-		For(&corev1.Node{}).
+		For(&corev1.Node{}, builder.WithPredicates(cluster.MoreThanHeartbeat())).
 		WithOptions(options(concurrentNodes)).
 		WithLogConstructor(cluster.Logging(mgr.GetLogger(), "node")).
 		WatchesRawSource(source.Func(l.followGroups)).
@@ -64,6 +64,7 @@ func options(concurrency int) controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: concurrency,
 		ReconciliationTimeout:   passTimeout,
+		NewQueue:                cluster.NewQueue,
 		// A node without its role is paid for and useless, so retries stay frequent.
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
 	}

@@ -36,10 +36,10 @@ type Config struct {
 	Live   client.Reader
 	Events events.EventRecorder
 
-	// Groups are the pools'. It and Pods are nil in a process that may not read pools,
+	// Groups are the pools'. It and the store of pods are nil in a process that may not read pools,
 	// their workloads or pods.
 	Groups *cloud.Registry
-	Pods   cluster.PodIndex
+	Stores cluster.Stores
 	// Roster has the NodeRoles' groups.
 	Roster *cloud.Roster
 
@@ -122,7 +122,8 @@ func (p *pass) label(ctx context.Context) error {
 func (p *pass) write(ctx context.Context, plan *labeler.Plan) error {
 	switch wrote, err := plan.Apply(ctx, p.config.Client); {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
-		// The change that got in first brings the Node back here.
+		// The change that got in first brings the Node back at once, unless it was a heartbeat.
+		p.putOff = true
 	case err != nil:
 		for _, change := range plan.Changes {
 			p.note(change.Rule, reasonWriteFailed, fmt.Sprintf("could not %s: %v", change, err))

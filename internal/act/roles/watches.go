@@ -97,26 +97,25 @@ func changesForce() predicate.Predicate {
 }
 
 func (l *Labeler) addClaims(ctx context.Context, instance string, q queue) {
-	nodes, err := l.view.NodesClaiming(ctx, instance)
+	nodes, err := l.view.NodesClaiming(instance)
 	addNodes(ctx, q, nodes, err)
 }
 
 func (l *Labeler) addAnonymous(ctx context.Context, q queue) {
-	nodes, err := l.view.AnonymousNodes(ctx)
+	nodes, err := l.view.AnonymousNodes()
 	addNodes(ctx, q, nodes, err)
 }
 
 func (l *Labeler) addEveryNode(ctx context.Context, q queue) {
-	var nodes corev1.NodeList
-	err := l.config.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
-	addNodes(ctx, q, nodes.Items, err)
+	nodes, err := l.view.AllNodes()
+	addNodes(ctx, q, nodes, err)
 }
 
-func addNodes(ctx context.Context, q queue, nodes []corev1.Node, err error) {
+func addNodes(ctx context.Context, q queue, nodes []*corev1.Node, err error) {
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Could not tell which Nodes a change concerns")
 	}
-	for i := range nodes {
-		q.Add(requestFor(nodes[i].Name))
+	for _, node := range nodes {
+		q.Add(requestFor(node.Name))
 	}
 }

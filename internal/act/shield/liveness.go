@@ -11,7 +11,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
@@ -25,6 +24,8 @@ const (
 	probePause = 30 * time.Second
 	// settlesWithin is how long the API server gets to see that a namespace was added.
 	settlesWithin = 5 * time.Second
+	// settlingPause is the time between two tries until then.
+	settlingPause = 250 * time.Millisecond
 	parallelism   = 8
 )
 
@@ -37,6 +38,7 @@ var pending = plan.Problem{Reason: v1alpha1.ReasonPending, Message: "the shield 
 // shield fails open, so nothing else would show that a firewall hides it.
 type Liveness struct {
 	Registration *Registration
+	Edits        Edits
 
 	mu     sync.Mutex
 	proofs map[string]proof
@@ -51,8 +53,21 @@ type proof struct {
 
 // Start tries the shield until the context ends.
 func (l *Liveness) Start(ctx context.Context) error {
-	wait.UntilWithContext(ctx, l.probeDue, tick)
-	return nil
+	for {
+		l.probeDue(ctx)
+		if !l.Edits.await(ctx, l.untilDue()) {
+			return nil
+		}
+	}
+}
+
+// untilDue is the time to the next try in any namespace.
+func (l *Liveness) untilDue() time.Duration {
+	pause := probePause
+	for _, p := range l.proofs {
+		pause = min(pause, time.Until(p.dueAt))
+	}
+	return max(pause, settlingPause)
 }
 
 // Problem says why the workers of a namespace are not shielded, if they are not.
@@ -70,7 +85,7 @@ func (l *Liveness) Problem(namespace string) plan.Problem {
 	return plan.Problem{}
 }
 
-// probeDue is the only writer of proofs, so it reads them without the lock.
+// probeDue is the only writer of proofs, so its goroutine reads them without the lock.
 func (l *Liveness) probeDue(ctx context.Context) {
 	namespaces, err := workerNamespaces(ctx, l.Registration.View)
 	if err != nil {

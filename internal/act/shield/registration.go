@@ -11,17 +11,15 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
@@ -33,8 +31,6 @@ import (
 )
 
 const (
-	// tick is how soon a new pool's namespace is noticed.
-	tick = 250 * time.Millisecond
 	// readPause is how long a configuration that somebody has reset can stay so. It is read and
 	// not watched, since ebbtide has to run where it may not read it.
 	readPause = 5 * time.Second
@@ -45,7 +41,8 @@ const (
 // Registration fills in the chart's ValidatingWebhookConfiguration: the workers' namespaces,
 // the secret path, and this replica's certificate authority. Every replica runs one.
 type Registration struct {
-	View cluster.View
+	View  cluster.View
+	Edits Edits
 	// API must not need the Lease.
 	API kubernetes.Interface
 	// URL is where the API server reaches this process. If it is nil, that is the Service in Namespace.
@@ -65,30 +62,14 @@ func (*Registration) NeedLeaderElection() bool { return false }
 
 // Start keeps the configuration current until the context ends.
 func (r *Registration) Start(ctx context.Context) error {
-	var listed []string
-	var readAt time.Time
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		namespaces, err := workerNamespaces(ctx, r.View)
-		if err != nil || slices.Equal(namespaces, listed) && time.Since(readAt) < readPause {
-			return
+	for {
+		if namespaces, err := workerNamespaces(ctx, r.View); err == nil {
+			r.report(ctx, retry.RetryOnConflict(retry.DefaultBackoff, func() error { return r.fill(ctx, namespaces) }))
 		}
-		listed, readAt = namespaces, time.Now()
-		r.report(ctx, retry.RetryOnConflict(retry.DefaultBackoff, func() error { return r.fill(ctx, namespaces) }))
-	}, tick)
-	return nil
-}
-
-// workerNamespaces are in order.
-func workerNamespaces(ctx context.Context, view cluster.View) ([]string, error) {
-	pools, err := view.Pools(ctx)
-	var namespaces []string
-	for i := range pools {
-		for _, set := range pools[i].Spec.Sets() {
-			namespaces = append(namespaces, set.Namespace)
+		if !r.Edits.await(ctx, readPause) {
+			return nil
 		}
 	}
-	slices.Sort(namespaces)
-	return slices.Compact(namespaces), err
 }
 
 func (r *Registration) fill(ctx context.Context, namespaces []string) error {
@@ -109,7 +90,7 @@ func (r *Registration) fill(ctx context.Context, namespaces []string) error {
 	if hook.ClientConfig.CABundle, err = r.certificates.renew(host, hook.ClientConfig.CABundle, time.Now()); err != nil {
 		return err
 	}
-	if !equality.Semantic.DeepEqual(wanted, found) {
+	if !reflect.DeepEqual(wanted, found) {
 		_, err = configurations.Update(ctx, wanted, metav1.UpdateOptions{})
 	}
 	return err

@@ -289,7 +289,7 @@ func (t *trial) awaitSettling(ctx context.Context, seen *facts.Pool, g *groups.G
 	case t.elapsed() >= patience:
 		t.record("size", v1alpha1.CheckFailure, fmt.Sprintf("the group's size is %d and was %d, or other machines came or went", group.Size, t.Size))
 	}
-	claims, err := seen.View.NodesClaiming(ctx, t.InstanceName)
+	claims, err := seen.View.NodesClaiming(t.InstanceName)
 	deleted := err == nil && len(claims) == 0 || group.Holds(t.Instance)
 	if (t.Node == "" || t.expect("node", deleted, "its Node was deleted", "its Node is still there")) && t.has("size") {
 		t.begin(v1alpha1.TrialAuditing)

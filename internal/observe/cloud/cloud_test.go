@@ -93,6 +93,10 @@ func TestPace(t *testing.T) {
 			"a change that drags on is watched less closely", &fake{group: providers.Group{Busy: "upgrading"}},
 			16 * time.Second, []float64{0, 2, 4, 6, 8, 10, 12.5, 15.625},
 		},
+		{
+			"a large one less often, the longer it stays the same", &fake{group: groupOf(slices.Repeat([]providers.Instance{running("a", "a")}, 2000)...)},
+			200 * time.Second, []float64{0, 15, 30, 60, 120, 180},
+		},
 		{"a provider can slow the pace", &fake{group: providers.Group{Pace: time.Minute}}, 150 * time.Second, []float64{0, 60, 120}},
 		{"failures back off", &fake{readErr: errors.New("down")}, 100 * time.Second, []float64{0, 1, 3, 7, 15, 31, 61, 91}},
 		{

@@ -16,6 +16,11 @@ const (
 	minGap        = time.Second
 	haste         = 12
 
+	// The listing of a large group is long, so one that stays the same is read less often: down to
+	// once a minute, from 1,000 instances on.
+	pausePerInstance = 60 * time.Millisecond
+	largeGroupPause  = time.Minute
+
 	// Any new Node in the cluster brings reads forward. A quiet group takes
 	// this many in advance and then skips as many, so its rate stays the same.
 	readsInAdvance = 2
@@ -31,6 +36,8 @@ const (
 // rhythm is what the reads since a group last changed say about the next one.
 type rhythm struct {
 	changedAt time.Time
+	// sameFor is the time from then to the last read.
+	sameFor time.Duration
 	// paidUntil is when a quiet group's reads are back within their rate.
 	paidUntil time.Time
 }
@@ -43,12 +50,15 @@ func (r rhythm) after(s Snapshot, now time.Time) rhythm {
 	if s.changing() || r.paidUntil.Before(now) {
 		r.paidUntil = now
 	}
+	r.sameFor = now.Sub(r.changedAt)
+	s.rhythm = r
 	r.paidUntil = r.paidUntil.Add(s.quietPause())
 	return r
 }
 
 func (s Snapshot) quietPause() time.Duration {
-	return max(quietPause, s.Pace)
+	bySize := min(time.Duration(len(s.Instances))*pausePerInstance, largeGroupPause)
+	return max(quietPause, s.Pace, min(bySize, s.rhythm.sameFor))
 }
 
 func (s Snapshot) expecting() bool {

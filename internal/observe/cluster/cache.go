@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,14 +47,14 @@ func CacheOptions(namespace string) cache.Options {
 			&corev1.Secret{}:     {Namespaces: own},
 			&corev1.ConfigMap{}:  {Namespaces: own, Label: ofPool},
 			&corev1.Pod{}:        {Transform: trimming(podTrimmer())},
-			&corev1.Node{}:       {Transform: trimming(trimNode)},
+			&corev1.Node{}:       {Transform: trimming(nodeTrimmer())},
 			&appsv1.Deployment{}: {Transform: trimming(trimDeployment)},
 			&appsv1.DaemonSet{}:  {Transform: trimming(trimDaemonSet)},
 		},
 	}
 }
 
-// Prepare and IndexPods register every kind and index before the cache starts. No controller
+// Prepare and IndexAll register every kind and index before the cache starts. No controller
 // runs until all of them have synced, so a list that fails can never be
 // mistaken for an empty one.
 func Prepare(ctx context.Context, c cache.Cache) error {
@@ -69,18 +70,12 @@ func PrepareForDraining(ctx context.Context, c cache.Cache) error {
 	if err := inform(ctx, c, append(kinds.ControllerTypes(), &policyv1.PodDisruptionBudget{}, &autoscalingv2.HorizontalPodAutoscaler{})...); err != nil {
 		return err
 	}
-	if err := indexClaims(ctx, c); err != nil {
-		return err
-	}
 	return addIndexes(ctx, c)
 }
 
 // PrepareForRoles is the part of Prepare that NodeRoles need.
 func PrepareForRoles(ctx context.Context, c cache.Cache) error {
-	if err := inform(ctx, c, &v1alpha1.NodeRole{}); err != nil {
-		return err
-	}
-	return indexClaims(ctx, c)
+	return inform(ctx, c, &v1alpha1.NodeRole{})
 }
 
 func inform(ctx context.Context, c cache.Cache, types ...client.Object) error {
@@ -92,4 +87,23 @@ func inform(ctx context.Context, c cache.Cache, types ...client.Object) error {
 		}
 	}
 	return nil
+}
+
+// OnChange calls changed for each object of a kind that is added, updated or deleted. Of before
+// and after, the one that does not exist is nil.
+func OnChange[T client.Object](ctx context.Context, c cache.Informers, kind T, changed func(before, after T)) error {
+	informer, err := c.GetInformer(ctx, kind)
+	if err != nil {
+		return err
+	}
+	// client-go's handlers are untyped.
+	notify := func(before, after any) {
+		was, _ := before.(T)
+		is, _ := after.(T)
+		changed(was, is)
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: func(object any) { notify(nil, object) }, UpdateFunc: notify, DeleteFunc: func(object any) { notify(object, nil) },
+	})
+	return err
 }

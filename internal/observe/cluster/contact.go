@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
@@ -27,6 +27,8 @@ type Contact struct {
 
 	mu          sync.Mutex
 	since, last time.Time
+	// due starts the next probe. It is set before the first contact.
+	due *time.Timer
 }
 
 // Since returns when the present unbroken contact began, or false if there is none.
@@ -38,8 +40,36 @@ func (c *Contact) Since(now time.Time) (time.Time, bool) {
 
 // Start probes until the context ends. It makes Contact a manager.Runnable.
 func (c *Contact) Start(ctx context.Context) error {
-	wait.UntilWithContext(ctx, c.probe, probePause)
-	return nil
+	c.due = time.NewTimer(0)
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-c.due.C:
+			c.probe(ctx)
+			c.due.Reset(probePause)
+		}
+	}
+}
+
+// Listen lets changes to Nodes stand in for probes, since they show that the watch itself is live.
+// The heartbeats of a large cluster come several times a second.
+func (c *Contact) Listen(ctx context.Context, watches cache.Cache) error {
+	return OnChange(ctx, watches, &corev1.Node{}, func(before, after *corev1.Node) {
+		if before != nil && after != nil && before.ResourceVersion != after.ResourceVersion {
+			c.hear(time.Now())
+		}
+	})
+}
+
+// hear extends a contact and never begins one, since the change may have been on its way for long.
+func (c *Contact) hear(now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now.Sub(c.last) <= silenceLimit {
+		c.last = now
+		c.due.Reset(probePause)
+	}
 }
 
 func (c *Contact) probe(ctx context.Context) {

@@ -1,8 +1,9 @@
 package cluster
 
 import (
+	"reflect"
+
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
@@ -13,6 +14,6 @@ func MoreThanHeartbeat() predicate.Predicate {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, after := *e.ObjectOld.(*corev1.Node), *e.ObjectNew.(*corev1.Node)
 		before.ResourceVersion = after.ResourceVersion
-		return !equality.Semantic.DeepEqual(before, after)
+		return !reflect.DeepEqual(&before, &after)
 	}}
 }

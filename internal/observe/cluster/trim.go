@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -42,6 +43,25 @@ func trimNode(node *corev1.Node) {
 		c.LastHeartbeatTime, c.Type, c.Reason, c.Message = metav1.Time{}, shared(c.Type), shared(c.Reason), shared(c.Message)
 	}
 	node.Labels, node.Annotations = withSharedText(node.Labels), withSharedText(node.Annotations)
+}
+
+// rememberedSizes is how many sizes of machine share memory at one time.
+const rememberedSizes = 32
+
+// nodeTrimmer trims Nodes, and has those of one size share their allocatable resources.
+func nodeTrimmer() func(*corev1.Node) {
+	bySize := lru.New(rememberedSizes)
+	return func(node *corev1.Node) {
+		trimNode(node)
+		own := node.Status.Allocatable
+		size := [2]int64{own.Cpu().MilliValue(), own.Memory().Value()}
+		found, _ := bySize.Get(size)
+		if known, _ := found.(corev1.ResourceList); maps.EqualFunc(own, known, resource.Quantity.Equal) {
+			node.Status.Allocatable = known
+		} else {
+			bySize.Add(size, own)
+		}
+	}
 }
 
 // shared returns a copy of the text that other cached objects use too.

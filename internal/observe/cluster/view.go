@@ -9,38 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
-	"github.com/ebbtide-io/ebbtide/drain"
-	"github.com/ebbtide-io/ebbtide/internal/config/adapters"
 )
-
-const (
-	byInstance = "instance"
-	byRetirer  = "retirer"
-	byNode     = "node"
-
-	// anonymous stands in the instance index for a Node that names none.
-	anonymous = "no instance"
-)
-
-func indexClaims(ctx context.Context, indexer client.FieldIndexer) error {
-	return index(ctx, indexer, &corev1.Node{}, byInstance, func(node *corev1.Node) []string {
-		if adapters.Anonymous(node.Spec.ProviderID) {
-			return []string{anonymous}
-		}
-		name, _ := adapters.InstanceName(node.Spec.ProviderID)
-		return []string{name}
-	})
-}
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		indexPrograms(ctx, indexer),
-		index(ctx, indexer, &corev1.Node{}, byRetirer, func(node *corev1.Node) []string {
-			if mark, _ := drain.MarkOf(node); mark != nil {
-				return []string{mark.Owner}
-			}
-			return nil
-		}),
 		index(ctx, indexer, &storagev1.VolumeAttachment{}, byNode, func(attachment *storagev1.VolumeAttachment) []string {
 			return []string{attachment.Spec.NodeName}
 		}),
@@ -55,8 +28,8 @@ func index[T client.Object](ctx context.Context, indexer client.FieldIndexer, ki
 // the cache, and must be copied before it is changed.
 type View struct {
 	Cache client.Reader
-	// Pods is needed only by the methods that return pods.
-	Pods PodIndex
+	// Stores are needed only for their own methods.
+	Stores
 }
 
 // Pools returns every WorkerPool.
@@ -80,27 +53,6 @@ func (v View) Node(ctx context.Context, name string) *corev1.Node {
 		return nil
 	}
 	return node
-}
-
-// NodesClaiming returns the Nodes whose provider ID names the instance.
-func (v View) NodesClaiming(ctx context.Context, instanceName string) ([]corev1.Node, error) {
-	return v.nodes(ctx, byInstance, instanceName)
-}
-
-// AnonymousNodes returns the Nodes that could be any instance.
-func (v View) AnonymousNodes(ctx context.Context) ([]corev1.Node, error) {
-	return v.nodes(ctx, byInstance, anonymous)
-}
-
-// NodesRetiredBy returns the Nodes marked by a pool of this name.
-func (v View) NodesRetiredBy(ctx context.Context, pool string) ([]corev1.Node, error) {
-	return v.nodes(ctx, byRetirer, pool)
-}
-
-func (v View) nodes(ctx context.Context, index, key string) ([]corev1.Node, error) {
-	var list corev1.NodeList
-	err := v.Cache.List(ctx, &list, client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
-	return list.Items, err
 }
 
 // VolumesOn counts the volumes attached to a node. Its status and the

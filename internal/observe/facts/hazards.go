@@ -63,8 +63,8 @@ func workerOutside(p *Pool) bool {
 	for _, i := range p.Fleet.All {
 		inside.Insert(i.Facts.Name)
 	}
-	for i := range p.Fleet.Departing {
-		inside.Insert(p.Fleet.Departing[i].Name)
+	for _, node := range p.Fleet.Departing {
+		inside.Insert(node.Name)
 	}
 	return slices.ContainsFunc(p.Sets.Pods(), func(pod *corev1.Pod) bool {
 		mayBeNew := slices.ContainsFunc(p.Groups, func(g *groups.Group) bool { return !startedBeforeReading(pod, g) })

@@ -27,9 +27,6 @@ import (
 	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
-// usualBoot stands in until a node has been seen to join.
-const usualBoot, usualPodStart = 90 * time.Second, 10 * time.Second
-
 // workerTracker keeps what one pass has to remember of one set's workers for the next.
 type workerTracker struct {
 	Config
@@ -48,8 +45,7 @@ type workerTracker struct {
 	dispatcher  workers.Dispatcher
 	roster      roster
 	flow        plan.Flow
-	// nodeTook is how long the newest node took to come into service.
-	nodeTook time.Duration
+	startUp     startUp
 
 	// chance changes when the workers get a new chance to start, and chanceSince is when it last did.
 	chance      chance
@@ -203,11 +199,8 @@ func (t *workerTracker) describe(w *Workers, p *Pool) {
 	f.Waiting, f.Running, f.Abandoned, f.Capacity = w.Census.Waiting, w.Census.Running, w.Census.Abandoned, w.Census.Capacity()
 	f.WaitingSince, f.TakenUnseenAt, f.TakenAt, f.MovedAt = t.backlog.Since, t.backlog.TakenUnseenAt, t.backlog.TakenAt, times.Latest(t.backlog.MovedAt, w.templateSince)
 	f.JobsPerNode, f.SpareJobs, f.JobsEach, f.PerNode = int(w.JobsPerNode), int(w.SpareJobs), w.JobsEach(), w.WorkersPerNode()
-	for _, took := range p.Fleet.Joined {
-		t.nodeTook = took
-	}
-	if f.QueueUnknown == "" {
-		f.Pace = t.flow.Observe(p.Spec, f.Waiting, f.Running, cmp.Or(t.nodeTook, usualBoot)+usualPodStart, p.Now)
+	if startUp := t.startUp.observe(p.Fleet, w.Owns, p.Now); f.QueueUnknown == "" {
+		f.Pace = t.flow.Observe(p.Spec, f.Waiting, f.Running, startUp, p.Now)
 	}
 	f.MinWorkers, f.MaxWorkers = int(w.MinWorkers), int(ptr.Deref(w.MaxWorkers, 0))
 	if w.Controller.Replicas != nil {
@@ -237,8 +230,8 @@ func describeReplicas(w *Workers, fleet *instances.Fleet) *plan.Replicas {
 	}
 	// These use up replicas until their Nodes are deleted.
 	departing := sets.New[string]()
-	for i := range fleet.Departing {
-		departing.Insert(fleet.Departing[i].Name)
+	for _, node := range fleet.Departing {
+		departing.Insert(node.Name)
 	}
 	for _, pod := range w.Pods {
 		if departing.Has(pod.Spec.NodeName) && pods.Live(pod) {

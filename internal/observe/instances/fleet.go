@@ -80,7 +80,7 @@ type Fleet struct {
 	ByID map[string]*Instance
 
 	// Departing are the Nodes of instances that are terminating.
-	Departing []corev1.Node
+	Departing []*corev1.Node
 	// Orphans are Nodes with this pool's mark that belong to none of its instances. A
 	// crash, an edit of the pool or the cloud itself can each leave one.
 	Orphans []*corev1.Node

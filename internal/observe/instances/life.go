@@ -35,7 +35,7 @@ type Sighting struct {
 	// Disputed says that several Nodes claim it, or that its Node has a mark which is not this pool's.
 	Disputed string
 	// Anonymous are the cluster's Nodes whose provider IDs name no instance.
-	Anonymous []corev1.Node
+	Anonymous []*corev1.Node
 }
 
 // Life is one instance's way through the phases:
@@ -182,9 +182,8 @@ func (l *Life) SilentFor(node *corev1.Node, jobsSince time.Time, c Clock) time.D
 
 // MayBeAmong names one of these Nodes that could be the instance's, although its provider
 // ID does not say so. One that was there before the instance, and unchanged since, cannot.
-func (l *Life) MayBeAmong(anonymous []corev1.Node) (name string) {
-	for i := range anonymous {
-		node := &anonymous[i]
+func (l *Life) MayBeAmong(anonymous []*corev1.Node) (name string) {
+	for _, node := range anonymous {
 		// A machine can take over the Node of a namesake. Timestamps are rounded down to the second.
 		appeared := times.Latest(node.CreationTimestamp.Time, readiness(node).LastTransitionTime.Time).Add(time.Second)
 		if appeared.After(l.absentAt) && (name == "" || node.Name < name) {

@@ -123,7 +123,7 @@ func TestOnlyANodeThatAppearedAfterAnInstanceCanBeItsOwn(t *testing.T) {
 		"any Node, if the instance's age is unknown": {time.Time{}, old, "old"},
 	} {
 		life := Life{absentAt: tt.absentAt}
-		if got := life.MayBeAmong([]corev1.Node{tt.node}); got != tt.want {
+		if got := life.MayBeAmong([]*corev1.Node{&tt.node}); got != tt.want {
 			t.Errorf("%s: MayBeAmong = %q, want %q", name, got, tt.want)
 		}
 	}

@@ -71,17 +71,17 @@ func (t *Tracker) Store(status *v1alpha1.WorkerPoolStatus) {
 
 // Observe takes membership from the groups, and finds each instance's Node and pods.
 func (t *Tracker) Observe(ctx context.Context, all groups.Set, c Clock) (*Fleet, error) {
-	anonymous, err := t.view.AnonymousNodes(ctx)
+	anonymous, err := t.view.AnonymousNodes()
 	if err != nil {
 		return nil, err
 	}
 	t.writes.forgetCached(ctx, t.view.Cache)
 	t.Spared.expire(c.Now)
 	t.Bars.lift(all, c.Now)
-	f := &Fleet{ByID: map[string]*Instance{}}
+	f := &Fleet{ByID: make(map[string]*Instance, len(t.lives))}
 	for _, g := range all {
 		for _, listed := range g.Last.Value.Instances {
-			claims, err := t.view.NodesClaiming(ctx, listed.Name)
+			claims, err := t.view.NodesClaiming(listed.Name)
 			if err != nil {
 				return nil, err
 			}
@@ -101,19 +101,19 @@ func (t *Tracker) Observe(ctx context.Context, all groups.Set, c Clock) (*Fleet,
 		}
 	}
 	t.forgetFormer(f, all)
-	return f, t.findOrphans(ctx, f)
+	return f, t.findOrphans(f)
 }
 
-func (t *Tracker) sight(listed providers.Instance, claims []corev1.Node) (Sighting, error) {
+func (t *Tracker) sight(listed providers.Instance, claims []*corev1.Node) (Sighting, error) {
 	s := Sighting{State: listed.State}
 	if len(claims) > 1 {
-		first := slices.MinFunc(claims, func(a, b corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+		first := slices.MinFunc(claims, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
 		s.Disputed = fmt.Sprintf("%d Nodes claim this instance, among them %s", len(claims), first.Name)
 	}
 	if len(claims) != 1 {
 		return s, nil
 	}
-	s.Node = t.writes.newest(&claims[0])
+	s.Node = t.writes.newest(claims[0])
 	switch mark, err := drain.MarkOf(s.Node); {
 	case err != nil:
 		s.Disputed = err.Error()
@@ -188,10 +188,9 @@ func (t *Tracker) forgetFormer(f *Fleet, all groups.Set) {
 	slices.SortFunc(f.Removed, func(a, b Removal) int { return cmp.Compare(a.Message, b.Message) })
 }
 
-func (t *Tracker) findOrphans(ctx context.Context, f *Fleet) error {
-	marked, err := t.view.NodesRetiredBy(ctx, t.owner)
-	for i := range marked {
-		node := &marked[i]
+func (t *Tracker) findOrphans(f *Fleet) error {
+	marked, err := t.view.NodesRetiredBy(t.owner)
+	for _, node := range marked {
 		mark, _ := drain.MarkOf(node)
 		if owner := f.ByID[mark.Instance]; owner == nil || owner.Node == nil || owner.Node.UID != node.UID {
 			f.Orphans = append(f.Orphans, node)

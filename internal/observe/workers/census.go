@@ -13,6 +13,7 @@ import (
 	"github.com/ebbtide-io/ebbtide/internal/observe/feeds"
 	"github.com/ebbtide-io/ebbtide/internal/observe/pods"
 	"github.com/ebbtide-io/ebbtide/internal/observe/probes"
+	"github.com/ebbtide-io/ebbtide/internal/times"
 )
 
 // maxJobs clamps each figure from a queue, so that no sum can overflow.
@@ -175,21 +176,24 @@ func (c *Census) lackHolders(holders *matcher, why string) {
 
 // attribute hands a queue's running jobs to their holders.
 func (c *Census) attribute(q feeds.State, holders *matcher, t *tally) {
-	for _, holder := range slices.Sorted(maps.Keys(q.Holders)) {
-		holding := q.Holders[holder]
-		jobs := min(holding.Jobs, maxJobs)
-		switch kind, named := holders.match(holder); kind {
+	others := map[string]holderKind{}
+	for holder, holding := range q.Holders {
+		kind, named := holders.match(holder)
+		if kind != worker {
+			others[holder] = kind
+		}
+		for _, pod := range named {
+			activity := c.activity[pod.UID]
+			activity.Jobs, activity.Since = min(activity.Jobs+min(holding.Jobs, maxJobs), maxJobs), times.Latest(activity.Since, holding.Since)
+			c.activity[pod.UID], c.listed[pod.UID] = activity, true
+		}
+	}
+	// In order, so that the same holder is named each time.
+	for _, holder := range slices.Sorted(maps.Keys(others)) {
+		switch others[holder] {
 		case worker:
-			for _, pod := range named {
-				activity := c.activity[pod.UID]
-				activity.Jobs = min(activity.Jobs+jobs, maxJobs)
-				if holding.Since.After(activity.Since) {
-					activity.Since = holding.Since
-				}
-				c.activity[pod.UID], c.listed[pod.UID] = activity, true
-			}
 		case outsider:
-			t.running = max(t.running-jobs, 0)
+			t.running = max(t.running-min(q.Holders[holder].Jobs, maxJobs), 0)
 		case dead:
 			c.noteDead(q, holder, t)
 		case stranger:

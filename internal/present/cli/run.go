@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -17,10 +16,6 @@ import (
 	"github.com/ebbtide-io/ebbtide/internal/config/adapters"
 	"github.com/ebbtide-io/ebbtide/internal/run/controller"
 )
-
-// gcPercent is half of Go's default. The heap is mostly a cache that stays, and
-// little garbage is made beside it, so this saves more memory than it costs time.
-const gcPercent = 50
 
 func newRun(env *environment) *cobra.Command {
 	options := controller.Options{Clouds: &adapters.Clouds{}, LeaseDuration: lease.DefaultDuration}
@@ -46,9 +41,7 @@ readings. In a pod, that is the pod's own namespace unless you say otherwise.`,
 			log.SetLogger(logger)
 			klog.SetLogger(logger)
 
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(gcPercent)
-			}
+			controller.TuneProcess()
 
 			config, err := env.restConfig()
 			if err != nil {

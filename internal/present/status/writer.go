@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// writePause keeps a lively queue from writing status on every reading,
-	// and heartbeat lets a reader tell a quiet pool from a dead controller.
+	// writePause keeps a lively queue from writing status on every reading.
 	writePause = 500 * time.Millisecond
-	heartbeat  = time.Minute
+	// Heartbeat is how often an unchanged status is written, so that a reader can tell a quiet pool from a dead controller.
+	Heartbeat = time.Minute
 )
 
 // Writer writes one pool's status when it is worth a write.
@@ -46,13 +46,12 @@ func (w *Writer) Write(ctx context.Context, pool *v1alpha1.WorkerPool, status *v
 	// The labeler, the commands and scale-in protection wait for these.
 	urgent := before.ObservedGeneration != status.ObservedGeneration || AnswersDiffer(before, status)
 	age := now.Sub(w.writtenAt)
-	due := age >= heartbeat || w.Behind && age >= writePause
+	due := age >= Heartbeat || w.Behind && age >= writePause
 	if !urgent && !due {
 		return nil, nil
 	}
 
-	updated := pool.DeepCopy()
-	updated.Status = *status.DeepCopy()
+	updated := (&v1alpha1.WorkerPool{ObjectMeta: pool.ObjectMeta, Spec: pool.Spec, Status: *status}).DeepCopy()
 	updated.Status.UpdatedAt = new(metav1.NewTime(now))
 	if err := w.Client.Status().Update(ctx, updated); cluster.UnlessStale(err) != nil {
 		return nil, fmt.Errorf("writing status: %w", err)

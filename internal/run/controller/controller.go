@@ -118,17 +118,21 @@ func addRolesOnly(ctx context.Context, mgr manager.Manager, options Options) err
 	if err := cluster.PrepareForRoles(ctx, mgr.GetCache()); err != nil {
 		return err
 	}
-	_, err := addLabeler(mgr, options, nil, nil)
+	stores, err := cluster.IndexNodes(ctx, mgr.GetCache())
+	if err != nil {
+		return err
+	}
+	_, err = addLabeler(mgr, options, nil, stores)
 	return err
 }
 
-func addLabeler(mgr manager.Manager, options Options, poolGroups *cloud.Registry, pods cluster.PodIndex) (*roles.Labeler, error) {
+func addLabeler(mgr manager.Manager, options Options, poolGroups *cloud.Registry, stores cluster.Stores) (*roles.Labeler, error) {
 	return roles.Register(mgr, roles.Config{
 		Client:            mgr.GetClient(),
 		Live:              mgr.GetAPIReader(),
 		Events:            mgr.GetEventRecorder(name),
 		Groups:            poolGroups,
-		Pods:              pods,
+		Stores:            stores,
 		Roster:            cloud.NewRoster(options.Clouds.Lister),
 		AllowControlPlane: options.AllowControlPlaneRoles,
 	})
@@ -153,11 +157,11 @@ func addReconcilers(ctx context.Context, mgr manager.Manager, options Options, s
 	}
 	groups := cloud.NewRegistry(options.Clouds.Provider)
 	contact := &cluster.Contact{Live: mgr.GetAPIReader()}
-	pods, err := cluster.IndexPods(ctx, mgr.GetCache())
+	stores, err := cluster.IndexAll(ctx, mgr.GetCache())
 	if err != nil {
 		return err
 	}
-	labeler, err := addLabeler(mgr, options, groups, pods)
+	labeler, err := addLabeler(mgr, options, groups, stores)
 	if err != nil {
 		return err
 	}
@@ -169,11 +173,12 @@ func addReconcilers(ctx context.Context, mgr manager.Manager, options Options, s
 	recorder := usage.NewRecorder(usage.Store{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient(), Namespace: options.Namespace})
 	return errors.Join(
 		mgr.Add(recorder),
+		contact.Listen(ctx, mgr.GetCache()),
 		mgr.Add(contact),
 		mgr.Add(fence),
 		pool.Register(mgr, pool.Config{
 			Client:         mgr.GetClient(),
-			Pods:           pods,
+			Stores:         stores,
 			Clientset:      clientset,
 			Contact:        contact,
 			Gate:           fence,

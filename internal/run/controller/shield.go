@@ -24,13 +24,18 @@ func addShield(ctx context.Context, mgr manager.Manager, options Options) (func(
 	if err != nil {
 		return nil, err
 	}
+	toRegister, registering := shield.WatchEdits(ctx, mgr.GetCache())
+	toProve, proving := shield.WatchEdits(ctx, mgr.GetCache())
+	if err := errors.Join(registering, proving); err != nil {
+		return nil, err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.ShieldAddress)
 	if err != nil {
 		return nil, fmt.Errorf("the shield: %w", err)
 	}
 	view := cluster.View{Cache: mgr.GetClient()}
-	registration := &shield.Registration{View: view, API: api, URL: options.ShieldURL, Namespace: options.Namespace}
-	liveness := &shield.Liveness{Registration: registration}
+	registration := &shield.Registration{View: view, Edits: toRegister, API: api, URL: options.ShieldURL, Namespace: options.Namespace}
+	liveness := &shield.Liveness{Registration: registration, Edits: toProve}
 	server := &manager.Server{
 		Name:            "shield",
 		Server:          shield.NewServer(&shield.Shield{View: view, API: api}, registration.IsSecret),

@@ -21,6 +21,8 @@ const (
 	busyPause     = 500 * time.Millisecond
 	quietPause    = 5 * time.Second
 	longestPause  = 30 * time.Second
+	// A pass over more workers than largePool is costly, so at rest there is one for each heartbeat of status.
+	largePool = 250
 )
 
 // pause is the time to the next pass, if no change starts one.
@@ -59,12 +61,19 @@ func pauseWhileQuiet(p *status.Pass, unchangedFor time.Duration) time.Duration {
 		pause = min(pause, w.ProbePause(quietPause))
 	}
 	if !timed(p) {
-		pause = max(pause, min(unchangedFor, longestPause))
+		pause = max(pause, min(unchangedFor, longestRest(p.Seen)))
 	}
 	if next := schedule.NextChange(p.Seen.Spec.Schedules, p.Seen.Now); !next.IsZero() {
 		pause = min(pause, max(next.Sub(p.Seen.Now), shortestPause))
 	}
 	return pause
+}
+
+func longestRest(seen *facts.Pool) time.Duration {
+	if len(seen.Sets.Pods()) > largePool {
+		return status.Heartbeat
+	}
+	return longestPause
 }
 
 // timed reports whether a timer may be running in a pool that is not busy. It is false only if every

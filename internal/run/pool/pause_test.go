@@ -2,6 +2,7 @@ package pool
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -35,6 +36,14 @@ func TestAPoolRestsForAsLongAsItHasStayedTheSame(t *testing.T) {
 		if got := pauseWhileQuiet(wellPool(), unchanged); got != want {
 			t.Errorf("after %s it rests for %s, want %s", unchanged, got, want)
 		}
+	}
+}
+
+func TestALargePoolRestsUntilItsStatusIsDue(t *testing.T) {
+	p := wellPool()
+	p.Seen.Sets[0].Pods = slices.Repeat(p.Seen.Sets[0].Pods, largePool+1)
+	if got := pauseWhileQuiet(p, time.Hour); got != status.Heartbeat {
+		t.Errorf("it rests for %s, want %s", got, status.Heartbeat)
 	}
 }
 

@@ -39,9 +39,9 @@ import (
 
 // Config is what the reconciler works with.
 type Config struct {
-	// Client and Pods read from the cache, and Clientset from the API server.
+	// Client and Stores read from the cache, and Clientset from the API server.
 	Client    client.Client
-	Pods      cluster.PodIndex
+	Stores    cluster.Stores
 	Clientset kubernetes.Interface
 	Contact   *cluster.Contact
 	Events    events.EventRecorder
@@ -68,7 +68,7 @@ type Config struct {
 	Self types.NamespacedName
 }
 
-func (c Config) view() cluster.View { return cluster.View{Cache: c.Client, Pods: c.Pods} }
+func (c Config) view() cluster.View { return cluster.View{Cache: c.Client, Stores: c.Stores} }
 
 // Gate is the admission policy that keeps late bindings off a sealed node.
 type Gate interface {

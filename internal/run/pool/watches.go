@@ -60,6 +60,7 @@ func Register(mgr manager.Manager, config Config) error {
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: concurrentPools,
 			ReconciliationTimeout:   passTimeout,
+			NewQueue:                cluster.NewQueue,
 			// Each failing step has a back-off of its own. One for the whole pass would slow the pool for one node's sake.
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](busyPause, busyPause),
 		}).
@@ -146,7 +147,7 @@ func (c concerns) poolsOfAutoscaler(ctx context.Context, autoscaler *autoscaling
 func (c concerns) poolsWhose(ctx context.Context, matches func(workers.Workload) bool) []string {
 	pools, err := c.view.Pools(ctx)
 	if err != nil {
-		// Each pool has its next pass within longestPause all the same.
+		// Each pool has its next pass within a minute all the same.
 		log.FromContext(ctx).Error(err, "Could not tell which pools a change concerns")
 	}
 	var names []string

@@ -62,7 +62,7 @@ type Session struct {
 
 	// These are set by watch.
 	cached    client.Client
-	pods      cluster.PodIndex
+	stores    cluster.Stores
 	contact   *cluster.Contact
 	installed bool
 }
@@ -144,7 +144,7 @@ func (s *Session) watch(ctx context.Context) error {
 	if err := cluster.PrepareForDraining(ctx, watches); err != nil {
 		return err
 	}
-	if s.pods, err = cluster.IndexPods(ctx, watches); err != nil {
+	if s.stores, err = cluster.IndexAll(ctx, watches); err != nil {
 		return err
 	}
 	s.contact = &cluster.Contact{Live: live}
@@ -161,7 +161,7 @@ func (s *Session) watch(ctx context.Context) error {
 }
 
 // view needs watch to have been called.
-func (s *Session) view() cluster.View { return cluster.View{Cache: s.cached, Pods: s.pods} }
+func (s *Session) view() cluster.View { return cluster.View{Cache: s.cached, Stores: s.stores} }
 
 // keepDeploymentManagers lets the command see who has set a Deployment's replicas.
 func keepDeploymentManagers(options cache.Options) {
