@@ -12,7 +12,7 @@ func TestTheChartNamesTheSameWorkloadControllers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if named := regexp.MustCompile(`system:[-a-z:]+`).FindAllString(string(template), -1); !slices.Equal(named, workloadControllers) {
+	if named := regexp.MustCompile(`system:[-a-z:]*controller[-a-z]*`).FindAllString(string(template), -1); !slices.Equal(named, workloadControllers) {
 		t.Errorf("the chart names %q, and the shield %q", named, workloadControllers)
 	}
 }

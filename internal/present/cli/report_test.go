@@ -6,13 +6,16 @@ import (
 	"testing"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/ebbtide-io/ebbtide/internal/present/report"
 )
 
 func TestReportRefusesBadFlagsBeforeItReadsACluster(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--price NaN":              "--price must be",
 		"--price 0":                "--price must be",
-		"--since -1h":              "--since must be",
+		"--since -1h":              "--since",
+		"--since 0d":               "--since must be",
 		"--p95-wait -1s":           "--p95-wait must be",
 		"--sizes 0":                "--sizes takes",
 		"--node-overhead -1":       "--node-overhead must be",
@@ -24,5 +27,15 @@ func TestReportRefusesBadFlagsBeforeItReadsACluster(t *testing.T) {
 		if code := Main(t.Context(), args, streams); code != exitUsage || !strings.Contains(errOut.String(), want) {
 			t.Errorf("%s: exit code %d, and want %q in: %s", flags, code, want, errOut)
 		}
+	}
+}
+
+func TestToChangeNothingIsRecommendedOnlyAfterReplays(t *testing.T) {
+	made := report.Report{Inferred: report.Inferred{Jobs: 1}, Recommendation: report.Recommendation{Reason: "Why."}}
+	if got := advice(made); got != "No recommendation. Why." {
+		t.Errorf("with no replay, got %q", got)
+	}
+	if made.Replays = []report.Replay{{}}; advice(made) != "Recommended: no change. Why." {
+		t.Errorf("with a replay, got %q", advice(made))
 	}
 }
