@@ -42,6 +42,7 @@ func CacheOptions(namespace string) cache.Options {
 	return cache.Options{
 		// A kind that Prepare forgot would otherwise block a reconcile while it syncs.
 		ReaderFailOnMissingInformer: true,
+		NewInformer:                 newInformer,
 		DefaultTransform:            cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.Secret{}:     {Namespaces: own},

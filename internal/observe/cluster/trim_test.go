@@ -41,3 +41,24 @@ func TestExitCodesAreKept(t *testing.T) {
 		t.Errorf("package losses cannot tell how the containers ended from %v", kept)
 	}
 }
+
+func TestAPodIsTheSameAfterASecondTrim(t *testing.T) {
+	hook := &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}}
+	waiting := []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}}}
+	unschedulable := corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}
+	for _, containers := range [][]corev1.Container{{{Name: "main"}}, {{Name: "main", Lifecycle: hook}}, {{Name: "main"}, {Name: "proxy"}}} {
+		for _, status := range []corev1.PodStatus{
+			{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{unschedulable}},
+			{Phase: corev1.PodPending, InitContainerStatuses: waiting},
+			{Phase: corev1.PodRunning, ContainerStatuses: waiting},
+			{Phase: corev1.PodFailed, Reason: "Evicted"},
+		} {
+			once := (&corev1.Pod{Spec: corev1.PodSpec{Containers: containers, NodeSelector: map[string]string{"pool": "render"}}, Status: status}).DeepCopy()
+			trimPod(once)
+			twice := once.DeepCopy()
+			if trimPod(twice); !reflect.DeepEqual(once, twice) {
+				t.Errorf("%v became %v", once, twice)
+			}
+		}
+	}
+}

@@ -23,6 +23,8 @@ const (
 	// and a long one from prolonging an outage.
 	failurePause = time.Second
 	longestPause = 5 * time.Second
+	// beats is how many times in a poll interval a poll can begin.
+	beats = 4
 	// glancesFor is how long glances stand in for readings. They can miss a job that changes hands.
 	glancesFor = 30 * time.Second
 )
@@ -59,7 +61,8 @@ func (s *Set) startPolling(spec v1alpha1.Queue, inherited record) *polled {
 			if last.Err != nil {
 				return poll.Backoff(last.Failures, failurePause, longestPause)
 			}
-			return p.interval
+			// Polls fall on a common beat, so that the process wakes once for many queues.
+			return p.interval - time.Duration(last.Checked.UnixNano())%max(p.interval/beats, 1)
 		},
 		Notify: func(before, after poll.Result[record], wanted bool) {
 			if wanted || before.Pending() || !poll.SameError(before.Err, after.Err) || hasNews(before.Value.reading, after.Value.reading) {

@@ -91,7 +91,12 @@ func waking[T client.Object](delay time.Duration, concerned func(context.Context
 		}
 	}
 	return handler.Funcs{
-		CreateFunc: func(ctx context.Context, e event.CreateEvent, q passQueue) { wake(ctx, e.Object, q) },
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q passQueue) {
+			// Each pool's first pass sees all that was there at the start.
+			if !e.IsInInitialList {
+				wake(ctx, e.Object, q)
+			}
+		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q passQueue) { wake(ctx, e.ObjectNew, q) },
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q passQueue) { wake(ctx, e.Object, q) },
 	}
