@@ -3,6 +3,7 @@ package roles
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
@@ -34,11 +35,17 @@ type finding struct {
 // nodeFindings are one Node's, by rule.
 type nodeFindings map[string]finding
 
+type ruleFinding struct {
+	rule string
+	finding
+}
+
 // findings carries what the passes over Nodes saw to the rules' status. It is
 // safe for concurrent use.
 type findings struct {
-	mu     sync.Mutex
-	byNode map[string]nodeFindings
+	mu sync.Mutex
+	// byNode has slices, since a map for each of thousands of Nodes would take megabytes.
+	byNode map[string][]ruleFinding
 	// summaries spare a pool's every pass a walk over the whole cluster's Nodes.
 	summaries map[string]summary
 	// changed is told of each rule whose findings are different.
@@ -54,9 +61,13 @@ func (f *findings) subscribe(changed func(rule string)) {
 func (f *findings) replace(node string, after nodeFindings) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	before := f.byNode[node]
-	if f.byNode[node] = after; len(after) == 0 {
-		delete(f.byNode, node)
+	before := nodeFindings{}
+	for _, found := range f.byNode[node] {
+		before[found.rule] = found.finding
+	}
+	delete(f.byNode, node)
+	for rule, found := range after {
+		f.byNode[node] = append(f.byNode[node], ruleFinding{rule, found})
 	}
 	for _, side := range []nodeFindings{before, after} {
 		for rule := range side {
@@ -94,7 +105,11 @@ func (f *findings) of(rule string) summary {
 func (f *findings) summarize(rule string) (s summary) {
 	troubled := 0
 	for _, node := range f.byNode {
-		found := node[rule]
+		i := slices.IndexFunc(node, func(found ruleFinding) bool { return found.rule == rule })
+		if i < 0 {
+			continue
+		}
+		found := node[i]
 		if found.covered {
 			s.nodes++
 		}

@@ -33,7 +33,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Register adds the labeler to a manager.
 func Register(mgr manager.Manager, config Config) (*Labeler, error) {
-	l := &Labeler{config: config, view: cluster.View{Cache: config.Client, Stores: config.Stores}, findings: findings{byNode: map[string]nodeFindings{}, summaries: map[string]summary{}}}
+	l := &Labeler{config: config, view: cluster.View{Cache: config.Client, Stores: config.Stores}, findings: findings{byNode: map[string][]ruleFinding{}, summaries: map[string]summary{}}}
 	return l, errors.Join(l.registerForNodes(mgr), l.registerForNodeRoles(mgr))
 }
 

@@ -17,8 +17,8 @@ const (
 	haste         = 12
 
 	// The listing of a large group is long, so one that stays the same is read less often: down to
-	// once a minute, from 200 instances on.
-	pausePerInstance = 300 * time.Millisecond
+	// once a minute, from 100 instances on.
+	pausePerInstance = 600 * time.Millisecond
 	largeGroupPause  = time.Minute
 
 	// Any new Node in the cluster brings reads forward. A quiet group takes

@@ -12,8 +12,9 @@ import (
 // 1,000 Nodes make 200 a minute. The cache has dropped their time, so only the version is left to differ.
 func MoreThanHeartbeat() predicate.Predicate {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, after := *e.ObjectOld.(*corev1.Node), *e.ObjectNew.(*corev1.Node)
-		before.ResourceVersion = after.ResourceVersion
-		return !reflect.DeepEqual(&before, &after)
+		before, after := e.ObjectOld.(*corev1.Node), e.ObjectNew.(*corev1.Node)
+		meta := before.ObjectMeta
+		meta.ResourceVersion = after.ResourceVersion
+		return !reflect.DeepEqual(&meta, &after.ObjectMeta) || !reflect.DeepEqual(&before.Spec, &after.Spec) || !reflect.DeepEqual(&before.Status, &after.Status)
 	}}
 }

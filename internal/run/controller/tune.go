@@ -2,17 +2,33 @@ package controller
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// gcPercent is half of Go's default. The heap is mostly a cache that stays, and
-// little garbage is made beside it, so this saves more memory than it costs time.
-const gcPercent = 50
+// The heap is mostly a cache that stays, and little garbage is made beside it. So it may grow by
+// garbageRoom between two collections, or by leastGCPercent if that is more, where Go would let it double.
+const (
+	garbageRoom    = 16 << 20
+	leastGCPercent = 25
+	mostGCPercent  = 100
+)
 
-// TuneProcess suits the Go runtime to a process that mostly waits.
+// TuneProcess suits the Go runtime to a process that mostly waits. It leaves a GOGC that is set as it is.
 func TuneProcess() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		paceCollector()
 	}
 	relaxTimers()
+}
+
+// paceCollector sets the room for garbage, and does so again after each collection.
+func paceCollector() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	percent := 100 * garbageRoom / max(live[0].Value.Uint64(), 1)
+	debug.SetGCPercent(int(min(max(percent, leastGCPercent), mostGCPercent)))
+	// Nothing refers to this object, so the next collection frees it.
+	runtime.AddCleanup(new(*int), func(again func()) { again() }, paceCollector)
 }

@@ -27,16 +27,24 @@ func findConflict(pool *v1alpha1.WorkerPool, seen *facts.Pool, registry *cloud.R
 	for _, g := range seen.Groups {
 		maps.Copy(aliases, registry.Aliases(g.Cloud))
 	}
-	for _, other := range slices.SortedFunc(slices.Values(seen.Others), func(a, b v1alpha1.WorkerPool) int { return cluster.ByAge(&a, &b) }) {
-		if cluster.ByAge(&other, pool) > 0 {
-			break
-		}
-		if group := seen.SharedGroup(&other, aliases[other.Name]); group != "" {
+	for _, other := range olderThan(pool, seen.Others) {
+		if group := seen.SharedGroup(other, aliases[other.Name]); group != "" {
 			return plan.Problem{Reason: v1alpha1.ReasonSharedNodeGroup, Message: fmt.Sprintf("the older pool %s also has %s", other.Name, group)}
 		}
-		if shared := seen.SharedWorkers(&other); shared != nil {
+		if shared := seen.SharedWorkers(other); shared != nil {
 			return plan.Problem{Reason: v1alpha1.ReasonSharedWorkload, Message: fmt.Sprintf("the older pool %s also has %s", other.Name, shared)}
 		}
 	}
 	return cmp.Or(seen.Groups.Conflict(seen.Now), seen.Sets.Problem(func(w *facts.Workers) plan.Problem { return w.Autoscaler }))
+}
+
+// olderThan returns the oldest first.
+func olderThan(pool *v1alpha1.WorkerPool, others []v1alpha1.WorkerPool) (older []*v1alpha1.WorkerPool) {
+	for i := range others {
+		if cluster.ByAge(&others[i], pool) <= 0 {
+			older = append(older, &others[i])
+		}
+	}
+	slices.SortFunc(older, cluster.ByAge)
+	return older
 }

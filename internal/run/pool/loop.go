@@ -110,7 +110,7 @@ func (l *loop) observe(ctx context.Context, pool *v1alpha1.WorkerPool, now, inTo
 		Clock:  instances.Clock{Spec: &pool.Spec, Now: now, InTouchSince: inTouchSince},
 		Queues: l.feeds.States(ctx, pool, now),
 		Shield: l.Shield,
-		Others: slices.DeleteFunc(slices.Clone(all), func(other v1alpha1.WorkerPool) bool { return other.Name == pool.Name }),
+		Others: slices.DeleteFunc(all, func(other v1alpha1.WorkerPool) bool { return other.Name == pool.Name }),
 	})
 	if err != nil {
 		return nil, err

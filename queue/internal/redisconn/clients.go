@@ -23,6 +23,8 @@ func (c *clients) at(addr string) *redis.Client {
 			Addr: addr, Username: c.login.username, Password: c.login.password, DB: c.login.db, TLSConfig: c.login.tls,
 			// The next poll is the retry, and one connection serves it.
 			MaxRetries: -1, DialerRetries: 1, PoolSize: 1, PipelinePoolSize: -1,
+			// Commands are short, and each queue has a connection of its own.
+			ReadBufferSize: 16 << 10, WriteBufferSize: 4 << 10,
 			ContextTimeoutEnabled:    true,
 			DisableIdentity:          true,
 			MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
