@@ -22,7 +22,7 @@ import (
 
 const (
 	// warmUp lets a pool come to its longest pause, and the runtime give back what the first lists took.
-	warmUp = time.Minute
+	warmUp = 2 * time.Minute
 	// window is long enough for the runtime's periodic garbage collection.
 	window = 2 * time.Minute
 	// heartbeat is how often a kubelet reports a status that has not changed.
