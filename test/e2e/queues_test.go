@@ -185,6 +185,36 @@ func TestAHolderThatMatchesNoPodKeepsEveryNodeUntilItIsIgnored(t *testing.T) {
 	p.reaches(0)
 }
 
+// A claim changes none of the counts at which ebbtide glances while a stream has many holders.
+func TestAWorkerThatClaimsAJobOfABusyStreamKeepsItsNode(t *testing.T) {
+	const holders = 120
+	p := newPool(t, config{Nodes: 1})
+	p.spec().MinNodes, p.spec().Workers.BusyFrom.Queue.IgnoreHolders = 1, []string{"laptop-*"}
+	p.spec().Workers.FinishesOnSIGTERM, p.spec().Workers.JobsAreRetried = false, true
+	p.Queue.SetIntake("", false)
+	p.Must(p.Enqueue(holders, sandbox.Held))
+	broker, entry := p.Sandbox.Redis.Client, ""
+	for i := range holders {
+		taken, err := broker.XReadGroup(t.Context(), &redis.XReadGroupArgs{
+			Group: worker.Group, Consumer: fmt.Sprint("laptop-", i), Streams: []string{p.Queue.Stream, ">"}, Count: 1, Block: -1,
+		}).Result()
+		p.Must(err)
+		entry = taken[0].Messages[0].ID
+	}
+	p.apply()
+	p.ready()
+
+	claimant := p.ReadyWorkers()[0].Name
+	p.Must(broker.XClaimJustID(t.Context(), &redis.XClaimArgs{Stream: p.Queue.Stream, Group: worker.Group, Consumer: claimant, Messages: []string{entry}}).Err())
+	p.edit(func(s *v1alpha1.WorkerPoolSpec) { s.MinNodes = 0 })
+	p.counts(0, 1)
+	p.holds(1)
+	same(t, "the graces that the worker was given", p.graces(claimant))
+
+	p.Must(broker.XAck(t.Context(), p.Queue.Stream, worker.Group, entry).Err())
+	p.reaches(0)
+}
+
 func TestNoNodeIsBoughtForAJobThatHasEndedSinceTheLastReading(t *testing.T) {
 	p := newPool(t, config{Nodes: 1})
 	p.spec().Workers.FinishesOnSIGTERM = true

@@ -55,6 +55,8 @@ func Register(mgr manager.Manager, config Config) error {
 	})
 	r := New(config, wake)
 	specOrRequest := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	// Each pool's first pass sees the pods that were there at the start.
+	sinceStart := builder.WithPredicates(predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }})
 	b := builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.WorkerPool{}, specOrRequest).
 		WithOptions(controller.Options{
@@ -70,7 +72,7 @@ func Register(mgr manager.Manager, config Config) error {
 		Watches(&v1alpha1.WorkerPool{}, waking(gather, concerns.allPools), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.ConfigMap{}, waking(0, postedTo)).
 		Watches(&corev1.Node{}, waking(gather, concerns.poolsOfNode), builder.WithPredicates(cluster.MoreThanHeartbeat())).
-		Watches(&corev1.Pod{}, waking(gather, concerns.poolsOfPod)).
+		Watches(&corev1.Pod{}, waking(gather, concerns.poolsOfPod), sinceStart).
 		Watches(&corev1.Pod{}, handler.Funcs{DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ passQueue) { r.podDeleted(e.Object.(*corev1.Pod)) }}).
 		Watches(&autoscalingv2.HorizontalPodAutoscaler{}, waking(gather, concerns.poolsOfAutoscaler))
 	for _, kind := range kinds.ControllerTypes() {
@@ -91,12 +93,7 @@ func waking[T client.Object](delay time.Duration, concerned func(context.Context
 		}
 	}
 	return handler.Funcs{
-		CreateFunc: func(ctx context.Context, e event.CreateEvent, q passQueue) {
-			// Each pool's first pass sees all that was there at the start.
-			if !e.IsInInitialList {
-				wake(ctx, e.Object, q)
-			}
-		},
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q passQueue) { wake(ctx, e.Object, q) },
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q passQueue) { wake(ctx, e.ObjectNew, q) },
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q passQueue) { wake(ctx, e.Object, q) },
 	}
