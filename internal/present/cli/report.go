@@ -26,7 +26,7 @@ type reportCommand struct {
 	*environment
 	modelFlags
 	price          float64
-	since          model.Duration
+	since          time.Duration
 	p95Wait        time.Duration
 	html, traceOut string
 	output         format
@@ -62,14 +62,20 @@ controller's; without it, the record is looked for in all namespaces.`,
 	}
 	flags := command.Flags()
 	flags.Float64Var(&r.price, "price", 0, "The price of one node for an hour, in any currency")
-	flags.Var(&r.since, "since", "Report only on this much of the latest time, such as 12h or 3d (default: the whole record)")
-	flags.Lookup("since").DefValue = ""
+	flags.Func("since", "Report only on this `duration` of the latest time, such as 12h or 3d (default: the whole record)", func(text string) error {
+		since, err := model.ParseDuration(text)
+		if r.since = time.Duration(since); err != nil || r.since < time.Second {
+			return errors.New("it must be 1s or more, in whole units, such as 3d or 1h30m")
+		}
+		return nil
+	})
 	flags.DurationVar(&r.p95Wait, "p95-wait", 0, "The p95 wait that a recommendation must keep to (default: about the present one, or maxWait)")
 	flags.StringVar(&r.html, "html", "", "Also write the report with charts to this file")
 	flags.StringVar(&r.traceOut, "trace-out", "", "Also write the inferred jobs to this file, for 'ebbtide simulate --trace'")
 	r.addFlags(flags)
 	flags.Lookup("sizes").Usage += " (default: 1, half and twice the pool's)"
-	flags.Lookup("boot").Usage += ", in place of the time that was seen"
+	flags.Lookup("boot").Usage += " (default: the median that was seen, or else 90s)"
+	flags.Lookup("boot").DefValue = "0"
 	r.output.addFlag(command, "the report")
 	return command
 }
@@ -78,8 +84,6 @@ func (r *reportCommand) misuse(flags *pflag.FlagSet) string {
 	switch {
 	case flags.Changed("price") && (math.IsNaN(r.price) || r.price <= 0 || r.price > maxPrice):
 		return "--price must be more than 0 and at most 1e9, such as 0.68"
-	case flags.Changed("since") && time.Duration(r.since) < time.Second:
-		return "--since must be 1s or more, such as 24h"
 	case r.p95Wait < 0:
 		return "--p95-wait must be 0s or more, such as 5m"
 	case flags.Changed("html") && r.html == "", flags.Changed("trace-out") && r.traceOut == "":
@@ -140,8 +144,9 @@ func (r *reportCommand) load(ctx context.Context, pools pools, pool *v1alpha1.Wo
 		return record, fmt.Errorf("pool %s has no record yet: the controller stores it every %.0f minutes, in its own namespace", pool.Name, usage.WriteEvery.Minutes())
 	}
 	if r.since > 0 {
-		if _, record = record.Cut(time.Now().Add(-time.Duration(r.since)).Unix()); record.From() >= record.Until {
-			return record, fmt.Errorf("the record of pool %s ends at %s, which is before --since", pool.Name, date(time.Unix(record.Until, 0)))
+		if _, record = record.Cut(time.Now().Add(-r.since).Unix()); record.From() >= record.Until {
+			return record, fmt.Errorf("the record of pool %s ends at %s, which is before --since: the controller stores it every %.0f minutes",
+				pool.Name, date(time.Unix(record.Until, 0)), usage.WriteEvery.Minutes())
 		}
 	}
 	return record, nil

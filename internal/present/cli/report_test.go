@@ -14,8 +14,8 @@ func TestReportRefusesBadFlagsBeforeItReadsACluster(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--price NaN":              "--price must be",
 		"--price 0":                "--price must be",
-		"--since -1h":              "--since",
-		"--since 0d":               "--since must be",
+		"--since -1h":              "such as 3d",
+		"--since 0d":               "such as 3d",
 		"--p95-wait -1s":           "--p95-wait must be",
 		"--sizes 0":                "--sizes takes",
 		"--node-overhead -1":       "--node-overhead must be",

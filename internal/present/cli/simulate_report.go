@@ -89,10 +89,10 @@ func (r simulationReport) notes() []string {
 		fmt.Sprintf("The fixed fleet is the smallest whose p95 wait is no longer than that of %s.", r.Pools[0].Name),
 	}
 	if r.UnfinishedJobs > 0 {
-		notes = append(notes, fmt.Sprintf("The trace is without %s that had not both started and ended.", words.Count(r.UnfinishedJobs, "job")))
+		notes = append(notes, fmt.Sprintf("Skipped %s with no start or no end.", words.Count(r.UnfinishedJobs, "job")))
 	}
 	if s := r.Sizing; s != nil {
-		notes = append(notes, fmt.Sprintf("For %s the cheapest size is jobsPerNode %d, if a machine is priced by its slots plus %g. Each size's cost is at those prices.",
+		notes = append(notes, fmt.Sprintf("For %s the cheapest size is jobsPerNode %d, if a machine is priced by its slots plus %g. Each size's cost is at those prices, and its node-hours are of its own machines.",
 			s.Pool, s.Cheapest, s.NodeOverhead))
 	}
 	for _, pool := range r.Pools {

@@ -43,6 +43,9 @@ func Read(r io.Reader, columns Columns) (Trace, error) {
 		return Trace{}, err
 	}
 	jobs, err := t.jobs()
+	if err == nil && t.times != nil {
+		err = t.times.checkOrder(len(jobs))
+	}
 	if err != nil {
 		return Trace{}, err
 	}
@@ -92,6 +95,9 @@ func findTable(text string, columns Columns) (*table, error) {
 		rest, titled = below, titled || !blank(line) && !strings.HasPrefix(line, "#")
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if columns != (Columns{}) {
+		return nil, fmt.Errorf("no header has all three columns (%s): check --columns against the file, which begins %.200q", columns, first)
+	}
 	return nil, fmt.Errorf("no header names the columns %s and %s, or those of when each job was created, started and ended, which --columns can name: "+
 		"the file must be CSV or from sacct --parsable2, and begins %.60q", arrivalColumn, durationColumn, first)
 }

@@ -33,12 +33,17 @@ type timestamps struct {
 	at    [3]int
 	// id is the column of sacct's job IDs, or -1.
 	id int
+	// early counts the jobs that started before they were created.
+	early int
 }
+
+// clockSkew is how far the clocks that wrote one row may differ.
+const clockSkew = time.Minute
 
 // findTimestamps returns nil unless the header has all three columns.
 func findTimestamps(header []string, given Columns) *timestamps {
 	t := &timestamps{id: slices.IndexFunc(header, named("jobid"))}
-	for i, names := range [][]string{orElse(given.Created, createdNames), orElse(given.Started, startedNames), orElse(given.Ended, endedNames)} {
+	for i, names := range given.candidates() {
 		found := slices.IndexFunc(names, func(name string) bool { return slices.ContainsFunc(header, named(name)) })
 		if found < 0 {
 			return nil
@@ -46,6 +51,24 @@ func findTimestamps(header []string, given Columns) *timestamps {
 		t.names[i], t.at[i] = names[found], slices.IndexFunc(header, named(names[found]))
 	}
 	return t
+}
+
+// candidates are the names that each of the three columns may have.
+func (c Columns) candidates() [3][]string {
+	return [3][]string{orElse(c.Created, createdNames), orElse(c.Started, startedNames), orElse(c.Ended, endedNames)}
+}
+
+// String says what a header must have.
+func (c Columns) String() string {
+	var wanted []string
+	for i, name := range []string{c.Created, c.Started, c.Ended} {
+		if name == "" {
+			wanted = append(wanted, "one such as "+c.candidates()[i][1])
+		} else {
+			wanted = append(wanted, fmt.Sprintf("%.40q", name))
+		}
+	}
+	return strings.Join(wanted, ", ")
 }
 
 func orElse(given string, usual []string) []string {
@@ -73,7 +96,18 @@ func (t *timestamps) job(cells []string) (Job, error) {
 	if job.Duration < 0 || job.Duration > maxDuration {
 		return job, fmt.Errorf("from %s to %s is %s, and a job may take from 0 to %d days", t.names[1], t.names[2], job.Duration, maxDuration/day)
 	}
+	if times[0]-times[1] > clockSkew {
+		t.early++
+	}
 	return job, nil
+}
+
+// checkOrder lets a few jobs start early, as one does whose creation was dated again by a retry.
+func (t *timestamps) checkOrder(jobs int) error {
+	if t.early > jobs/2 {
+		return fmt.Errorf("in %d of %d jobs %s is before %s: check --columns, and the time zones", t.early, jobs, t.names[1], t.names[0])
+	}
+	return nil
 }
 
 // sinceEpoch returns zero for what is no time. One without a zone is UTC.
@@ -86,7 +120,7 @@ func sinceEpoch(cell string) time.Duration {
 		return scale(time.Second, max(n, 0)).Round(time.Millisecond)
 	}
 	// A bare date is valid ISO 8601 too, but says nothing of a job's length.
-	if at, err := iso8601.ParseString(cell); err == nil && strings.Contains(cell, ":") {
+	if at, err := iso8601.ParseString(strings.TrimSuffix(cell, " UTC")); err == nil && strings.Contains(cell, ":") {
 		return at.Sub(time.Unix(0, 0))
 	}
 	return 0
