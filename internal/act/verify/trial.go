@@ -133,7 +133,7 @@ func (t *trial) advance(ctx context.Context, pass Pass) {
 		t.awaitLaunch(pass, g, limit)
 	case !g.Listed:
 	case t.Step == v1alpha1.TrialSettling:
-		t.awaitSettling(ctx, pass.Seen, g, limit)
+		t.awaitSettling(pass.Seen, g, limit)
 	case t.Step == v1alpha1.TrialAuditing:
 		t.audit(ctx, g)
 	case t.Step == v1alpha1.TrialRetiring:
@@ -278,7 +278,7 @@ func (t *trial) checkFence(machine *instances.Instance, gate error) {
 	}
 }
 
-func (t *trial) awaitSettling(ctx context.Context, seen *facts.Pool, g *groups.Group, limit time.Duration) {
+func (t *trial) awaitSettling(seen *facts.Pool, g *groups.Group, limit time.Duration) {
 	group := g.Last.Value
 	switch asBefore := group.Size == int(t.Size) && slices.Equal(members(g), t.Others); {
 	case group.Busy != "" && t.elapsed() < limit:
