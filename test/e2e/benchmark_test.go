@@ -21,11 +21,11 @@ func BenchmarkPostToCloudRequest(b *testing.B) {
 		p := poolIn(b, s, config{Workload: sandbox.DaemonSet, JobsPerNode: jobsPerNode, BootDelay: time.Hour})
 		post := p.pushed(time.Hour)
 		p.apply()
-		post(`{"waiting": 0}`)
+		post(`{"waiting": 0, "busy": []}`)
 		p.ready()
 
 		sent := time.Now()
-		post(fmt.Sprintf(`{"waiting": %d}`, jobs))
+		post(fmt.Sprintf(`{"waiting": %d, "busy": []}`, jobs))
 		p.Eventually("status has the new instances", func() bool { return p.Status().Size.Joining == jobs/jobsPerNode })
 		same(b, "sizes asked for", p.sizes(), jobs/jobsPerNode)
 		return p.Group.Calls(asg.SetDesiredCapacity)[0].At.Sub(sent)
