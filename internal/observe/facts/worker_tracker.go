@@ -31,11 +31,12 @@ import (
 type workerTracker struct {
 	Config
 	probes *probes.Set
+	former *workers.FormerWorkers
 	// kind is that of the last pass.
 	kind kinds.Kind
 
 	forgotten   *workers.Forgotten
-	guests      workers.Guests
+	consumers   workers.Consumers
 	sigterm     workers.SIGTERMWatch
 	starts      workers.Starts
 	abandonment workers.Abandonment
@@ -60,10 +61,9 @@ type chance struct {
 
 func newWorkerTracker(config Config, former *workers.FormerWorkers, stored *v1alpha1.WorkerSetState) *workerTracker {
 	return &workerTracker{
-		Config: config, probes: config.NewProbes(),
+		Config: config, probes: config.NewProbes(), former: former,
 		//guard:doubts-outlast-a-crash zero 1
 		forgotten: workers.NewForgotten(stored.ForgottenJobs),
-		guests:    workers.Guests{Former: former},
 		sigterm:   workers.SIGTERMWatch{Ignored: stored.IgnoredSIGTERM},
 		roster:    roster{homes: newHomes(stored.Volumes)},
 	}
@@ -86,8 +86,7 @@ func (t *workerTracker) observe(ctx context.Context, w *Workers, p *Pool) error 
 	if err := t.takeCensus(w, p); err != nil {
 		return err
 	}
-	w.Stopper = t.newStopper(w, p.Others)
-	w.Stopper.InTouchSince = p.InTouchSince
+	w.Stopper = t.newStopper(w, p)
 	w.Requests = workers.Requests(w.Pods, workers.RequestTerms{Pool: p.Name, Controller: w.Controller, Budgets: p.budgets, Paused: w.Paused}, p.Now)
 	w.Census.WindDown(w.Requests, w.Paused)
 	w.Rollout, w.Shield = w.Census.Rollout(w.Controller), p.Shield(w.Namespace)
@@ -150,10 +149,6 @@ func (t *workerTracker) takeCensus(w *Workers, p *Pool) (err error) {
 		err = errors.Join(err, lookupErr)
 		return slices.ContainsFunc(known, func(pod *corev1.Pod) bool { return w.IsOutsider(pod, nameOrIP) })
 	}
-	var others []*corev1.Pod
-	for _, i := range p.Fleet.All {
-		others = append(others, slices.DeleteFunc(slices.Clone(i.Pods), w.Owns)...)
-	}
 	inTouch := func(pod *corev1.Pod) bool {
 		node := p.Hosts[pod.Spec.NodeName]
 		return node != nil && instances.Ready(node)
@@ -175,7 +170,6 @@ func (t *workerTracker) takeCensus(w *Workers, p *Pool) (err error) {
 	t.abandonment.Review(c, repairAfter, p.Now)
 	t.rises = c.CountBusy(w.Pods, t.rises, p.Now)
 	t.backlog.Observe(c, p.Now)
-	t.guests.Observe(c, w.Pods, others)
 	if p.Groups.SizeUnknown() == "" {
 		t.sigterm.Observe(c, w.Pods, inTouch, p.Now)
 	}
@@ -183,10 +177,21 @@ func (t *workerTracker) takeCensus(w *Workers, p *Pool) (err error) {
 	return err
 }
 
-func (t *workerTracker) newStopper(w *Workers, others []v1alpha1.WorkerPool) *workers.Stopper {
-	s := &workers.Stopper{Census: w.Census, Guests: &t.guests, SIGTERM: &t.sigterm, Neighbours: map[string][]workers.Workload{}, Now: time.Now}
-	for i := range others {
-		s.Neighbours[others[i].Name] = workers.Of(&others[i].Spec)
+func (t *workerTracker) newStopper(w *Workers, p *Pool) *workers.Stopper {
+	var others []*corev1.Pod
+	for _, i := range p.Fleet.All {
+		for _, pod := range i.Pods {
+			if !w.Owns(pod) {
+				others = append(others, pod)
+			}
+		}
+	}
+	s := &workers.Stopper{
+		Census: w.Census, Guests: t.consumers.Guests(w.Census, t.former, others), SIGTERM: &t.sigterm,
+		Neighbours: map[string][]workers.Workload{}, Now: time.Now, InTouchSince: p.InTouchSince,
+	}
+	for i := range p.Others {
+		s.Neighbours[p.Others[i].Name] = workers.Of(&p.Others[i].Spec)
 	}
 	s.TemplateAnnotations = cmp.Or(w.Controller.Template, &corev1.PodTemplateSpec{}).Annotations
 	return s

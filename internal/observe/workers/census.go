@@ -3,8 +3,8 @@ package workers
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,11 +65,11 @@ type Census struct {
 	answers     map[types.UID]probes.Answer
 	staleBefore time.Time
 
-	// activity is what the brokers say of each worker.
-	activity map[types.UID]Activity
-	// listed has the workers that a broker named, and doubt says why the others
-	// cannot be called idle.
-	listed  map[types.UID]bool
+	// reported has an entry for each worker.
+	reported map[types.UID]reported
+	// heldByOthers are the holders of jobs that are no workers.
+	heldByOthers []heldBy
+	// doubt says why no worker can be called idle, and unnamed why none can that a broker has not listed.
 	doubt   string
 	unnamed string
 	// forgotten says why a worker may hold a job that its own queues do not know of.
@@ -80,20 +80,34 @@ type Census struct {
 	windingDown map[types.UID]time.Time
 }
 
+// reported is what the brokers say of one worker.
+type reported struct {
+	jobs  int
+	since time.Time
+	// listed says that one has named it, with or without jobs.
+	listed bool
+}
+
 // TakeCensus combines the queues' readings with the workload's pods.
 func TakeCensus(w Workload, workers []*corev1.Pod, queues []feeds.State, outside Outside) *Census {
-	c := &Census{workload: w, workers: workers, outside: outside, queues: queues, activity: make(map[types.UID]Activity, len(workers)), listed: make(map[types.UID]bool, len(workers))}
+	c := &Census{workload: w, workers: workers, outside: outside, queues: queues, reported: make(map[types.UID]reported, len(workers))}
 	for _, pod := range workers {
-		c.activity[pod.UID] = Activity{}
-	}
-	var holders *matcher
-	if w.BusyFrom != nil && w.BusyFrom.Queue != nil {
-		holders = newMatcher(w, workers, outside)
+		c.reported[pod.UID] = reported{}
 	}
 	if len(queues) == 0 {
 		c.doubt = "nothing says whether its workers are busy"
 	}
+	matcher := sync.OnceValue(func() *matcher { return newMatcher(w, workers, outside) })
 	for _, q := range queues {
+		var holders placed
+		if len(q.Holders) > 0 {
+			holders = matcher().place(q.Holders)
+		}
+		for _, other := range holders.others {
+			if other.Jobs > 0 {
+				c.heldByOthers = append(c.heldByOthers, heldBy{q.Name, other.name})
+			}
+		}
 		c.add(q, holders)
 	}
 	c.sum()
@@ -123,7 +137,7 @@ func (c *Census) of(queues ...feeds.State) *Census {
 	return TakeCensus(c.workload, c.workers, queues, c.outside)
 }
 
-func (c *Census) add(q feeds.State, holders *matcher) {
+func (c *Census) add(q feeds.State, holders placed) {
 	if q.Err != nil {
 		c.doubt = cmp.Or(c.doubt, fmt.Sprintf("queue %s is unknown", q.Name))
 		return
@@ -141,11 +155,16 @@ func (c *Census) add(q feeds.State, holders *matcher) {
 	t.reserve(min(q.Reserved, maxJobs))
 	t.fit(len(c.workers) * c.workload.JobsEach())
 	if c.workload.Asked() || c.workload.Annotated() {
-		c.findDead(q, &t)
+		// None speaks for a worker that is gone, whose jobs would run for ever.
+		for _, other := range holders.others {
+			if other.kind == dead {
+				c.noteDead(q, other, &t)
+			}
+		}
 	}
 
-	switch {
-	case holders != nil && q.Holders != nil:
+	switch goesByHolders := c.workload.goesByHolders(); {
+	case goesByHolders && q.Holders != nil:
 		if running > held {
 			c.doubt = cmp.Or(c.doubt, fmt.Sprintf(
 				"queue %s counts %d running but names the holders of only %d, so any worker may be busy: have it name the holder of every job", q.Name, running, held))
@@ -156,72 +175,50 @@ func (c *Census) add(q feeds.State, holders *matcher) {
 			break
 		}
 		c.attribute(q, holders, &t)
-	case running > 0 && holders == nil:
+	case running > 0 && !goesByHolders:
 		c.doubt = cmp.Or(c.doubt, fmt.Sprintf("queue %s has jobs running, and without workers.busyFrom any worker may hold them", q.Name))
 	case running > 0:
-		c.lackHolders(holders, fmt.Sprintf("queue %s has jobs running and does not say who holds them", q.Name))
+		c.lackHolders(fmt.Sprintf("queue %s has jobs running and does not say who holds them", q.Name))
 	case !t.counted && (!q.Unsplit || q.Waiting > 0):
-		c.lackHolders(holders, fmt.Sprintf("queue %s does not say what is running or who is busy", q.Name))
+		c.lackHolders(fmt.Sprintf("queue %s does not say what is running or who is busy", q.Name))
 	}
 	c.tallies = append(c.tallies, t)
 }
 
 // lackHolders notes a reading that names no holder, which is a fault if the pool goes by holders.
-func (c *Census) lackHolders(holders *matcher, why string) {
+func (c *Census) lackHolders(why string) {
 	c.doubt = cmp.Or(c.doubt, why)
-	if holders != nil && !c.workload.Traits().OneJob {
+	if c.workload.goesByHolders() && !c.workload.Traits().OneJob {
 		c.HoldersMissing = cmp.Or(c.HoldersMissing, why)
 	}
 }
 
 // attribute hands a queue's running jobs to their holders.
-func (c *Census) attribute(q feeds.State, holders *matcher, t *tally) {
-	others := map[string]holderKind{}
-	for holder, holding := range q.Holders {
-		kind, named := holders.match(holder)
-		if kind != worker {
-			others[holder] = kind
-		}
-		for _, pod := range named {
-			activity := c.activity[pod.UID]
-			activity.Jobs, activity.Since = min(activity.Jobs+min(holding.Jobs, maxJobs), maxJobs), times.Latest(activity.Since, holding.Since)
-			c.activity[pod.UID], c.listed[pod.UID] = activity, true
+func (c *Census) attribute(q feeds.State, holders placed, t *tally) {
+	for _, holding := range holders.ours {
+		for _, pod := range holding.named {
+			r := c.reported[pod.UID]
+			c.reported[pod.UID] = reported{jobs: min(r.jobs+holding.Jobs, maxJobs), since: times.Latest(r.since, holding.Since), listed: true}
 		}
 	}
-	// In order, so that the same holder is named each time.
-	for _, holder := range slices.Sorted(maps.Keys(others)) {
-		switch others[holder] {
-		case worker:
+	for _, other := range holders.others {
+		switch other.kind {
 		case outsider:
-			t.running = max(t.running-min(q.Holders[holder].Jobs, maxJobs), 0)
+			t.running = max(t.running-other.Jobs, 0)
 		case dead:
-			c.noteDead(q, holder, t)
-		case stranger:
-			c.Strangers = append(c.Strangers, holder)
-			c.unnamed = cmp.Or(c.unnamed, fmt.Sprintf("the holder %.80q in queue %s matches no pod", holder, q.Name))
-		}
-	}
-}
-
-// findDead is for workers that speak for themselves. None speaks for one that is gone, whose jobs would run for ever.
-func (c *Census) findDead(q feeds.State, t *tally) {
-	if len(q.Holders) == 0 {
-		return
-	}
-	holders := newMatcher(c.workload, c.workers, c.outside)
-	for _, holder := range slices.Sorted(maps.Keys(q.Holders)) {
-		if kind, _ := holders.match(holder); kind == dead {
-			c.noteDead(q, holder, t)
+			c.noteDead(q, other, t)
+		default:
+			c.Strangers = append(c.Strangers, other.name)
+			c.unnamed = cmp.Or(c.unnamed, fmt.Sprintf("the holder %.80q in queue %s matches no pod", other.name, q.Name))
 		}
 	}
 }
 
 // noteDead counts a dead worker's jobs as waiting.
-func (c *Census) noteDead(q feeds.State, holder string, t *tally) {
-	holding := q.Holders[holder]
-	jobs := min(holding.Jobs, t.running)
+func (c *Census) noteDead(q feeds.State, holder otherHolder, t *tally) {
+	jobs := min(holder.Jobs, t.running)
 	t.waiting, t.running = t.waiting+jobs, t.running-jobs
-	c.dead = append(c.dead, deadHolder{heldBy{q.Name, holder}, len(c.tallies), jobs, holding.Since})
+	c.dead = append(c.dead, deadHolder{heldBy{q.Name, holder.name}, len(c.tallies), jobs, holder.Since})
 }
 
 // countPods applies the rule that a pod which has not finished is a job,
@@ -284,7 +281,8 @@ func (c *Census) Activity(pod *corev1.Pod) Activity {
 	case c.workload.Annotated():
 		return c.annotated(pod)
 	}
-	activity, counted := c.activity[pod.UID]
+	r, counted := c.reported[pod.UID]
+	activity := Activity{Jobs: r.jobs, Since: r.since}
 	switch {
 	case !counted:
 		activity.Unknown = fmt.Sprintf("worker %s is new", pod.Name)
@@ -292,7 +290,7 @@ func (c *Census) Activity(pod *corev1.Pod) Activity {
 	//guard:forgotten-jobs-are-unknown never
 	case c.forgotten[pod.UID] != "":
 		activity.Unknown = c.forgotten[pod.UID]
-	case c.listed[pod.UID]:
+	case r.listed:
 		activity.Unknown = c.doubt
 	default:
 		//guard:unnamed-jobs-are-unknown drop

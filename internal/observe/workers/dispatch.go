@@ -156,7 +156,7 @@ func describeJobs(c *Census, jobs []*batchv1.Job) []dispatched {
 			case pod.Status.Phase == corev1.PodSucceeded:
 				d.finished, d.startedAt = true, pods.ExitedAt(pod)
 			case pods.AnyRunning(pod):
-				d.startedAt, d.named = pods.LastStart(pod), c.listed[pod.UID]
+				d.startedAt, d.named = pods.LastStart(pod), c.reported[pod.UID].listed
 			}
 		}
 	}

@@ -107,8 +107,7 @@ func outside(names ...string) Outside {
 
 // stopperOf returns a Stopper at noon, which knows of no guest or earlier signal.
 func stopperOf(c *Census) *Stopper {
-	s := &Stopper{Census: c, Guests: &Guests{Former: &FormerWorkers{}}, SIGTERM: &SIGTERMWatch{}, Now: func() time.Time { return noon }}
-	s.Guests.Observe(c, nil, nil)
+	s := &Stopper{Census: c, Guests: new(Consumers).Guests(c, &FormerWorkers{}, nil), SIGTERM: &SIGTERMWatch{}, Now: func() time.Time { return noon }}
 	return s
 }
 

@@ -167,9 +167,9 @@ func (c *Census) cameFree(pod *corev1.Pod, doubt v1alpha1.Doubt) bool {
 	if doubt.RelearnedBy != nil || c.OldestReading().Before(doubt.SeenAt.Time) {
 		return false
 	}
-	is := c.activity[pod.UID]
-	full := is.Jobs >= max(c.workload.JobsEach(), int(doubt.Jobs))
-	return full && (is.Since.IsZero() || is.Since.After(doubt.SeenAt.Time))
+	is := c.reported[pod.UID]
+	full := is.jobs >= max(c.workload.JobsEach(), int(doubt.Jobs))
+	return full && (is.since.IsZero() || is.since.After(doubt.SeenAt.Time))
 }
 
 // stoppedSince reports whether none of a pod's containers has run since before the

@@ -3,7 +3,6 @@ package workers
 import (
 	"cmp"
 	"fmt"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,38 +15,33 @@ import (
 // Guests are the pods on a pool's nodes that take jobs although its spec does not
 // name them: other consumers of its queues, and its workers from before an edit.
 type Guests struct {
-	Former *FormerWorkers
-
+	former *FormerWorkers
 	census *Census
 	// held maps each name or IP in a holder that is no worker to the holder's queue.
-	held map[string]string
-	// consumers are the controllers of which some pod has been seen to hold a job.
-	// Their other pods may take one at any time.
+	held      map[string]string
 	consumers sets.Set[types.UID]
 }
 
-// Observe takes in the pool's workers, and the other pods on its nodes.
-func (g *Guests) Observe(c *Census, workers, others []*corev1.Pod) {
-	g.census, g.held = c, map[string]string{}
-	named := sync.OnceValue(func() workerIndex { return indexWorkers(workers) })
-	for _, q := range c.queues {
-		for holder, holding := range q.Holders {
-			if holding.Jobs == 0 || named().namedBy(holder) != nil {
-				continue
-			}
-			// The match is loose, since a wrong one only keeps a node.
-			for _, part := range parts(holder, isAlphanumeric) {
-				g.held[part] = cmp.Or(g.held[part], q.Name)
-			}
+// Consumers remembers the controllers of which some pod has been seen to hold a job.
+// Their other pods may take one at any time.
+type Consumers struct{ owners sets.Set[types.UID] }
+
+// Guests finds them among the pods on the pool's nodes that are not its workers.
+func (k *Consumers) Guests(c *Census, former *FormerWorkers, others []*corev1.Pod) *Guests {
+	g := &Guests{former: former, census: c, held: map[string]string{}, consumers: sets.New[types.UID]()}
+	for _, by := range c.heldByOthers {
+		// The match is loose, since a wrong one only keeps a node.
+		for _, part := range parts(by.holder, isAlphanumeric) {
+			g.held[part] = cmp.Or(g.held[part], by.queue)
 		}
 	}
-	consumers := sets.New[types.UID]()
 	for _, pod := range others {
-		if g.consumers.Has(ownerOf(pod)) || g.queueOf(pod) != "" {
-			consumers.Insert(ownerOf(pod))
+		if k.owners.Has(ownerOf(pod)) || g.queueOf(pod) != "" {
+			g.consumers.Insert(ownerOf(pod))
 		}
 	}
-	g.consumers = consumers
+	k.owners = g.consumers
+	return g
 }
 
 // queueOf names a queue of which the pod holds a job, if any.
@@ -83,18 +77,18 @@ func ownerOf(pod *corev1.Pod) types.UID {
 
 // Has reports whether the pod is known to take jobs.
 func (g *Guests) Has(pod *corev1.Pod) bool {
-	return g.consumers.Has(ownerOf(pod)) || g.Former.recordOf(pod) != nil
+	return g.consumers.Has(ownerOf(pod)) || g.former.recordOf(pod) != nil
 }
 
 // IsFormer reports whether the pod was a worker before the pool was edited, and has not finished.
 func (g *Guests) IsFormer(pod *corev1.Pod) bool {
-	return g.Former.recordOf(pod) != nil && !g.census.workload.Owns(pod) && !pods.Finished(pod)
+	return g.former.recordOf(pod) != nil && !g.census.workload.Owns(pod) && !pods.Finished(pod)
 }
 
 // finishes goes by the pool's own workers for a consumer that was never one of
 // them. Consumers of one queue mostly run the same code.
 func (g *Guests) finishes(pod *corev1.Pod) bool {
-	if record := g.Former.recordOf(pod); record != nil {
+	if record := g.former.recordOf(pod); record != nil {
 		return record.FinishesOnSIGTERM
 	}
 	return g.census.workload.FinishesOnSIGTERM && g.Has(pod)
@@ -102,13 +96,13 @@ func (g *Guests) finishes(pod *corev1.Pod) bool {
 
 // holding says why the pod may hold a job, if it may.
 func (g *Guests) holding(pod *corev1.Pod) string {
-	queue, record := g.queueOf(pod), g.Former.recordOf(pod)
+	queue, record := g.queueOf(pod), g.former.recordOf(pod)
 	var doubt string
 	switch {
 	case pods.Finished(pod):
 	case queue != "":
 		return fmt.Sprintf("pod %s is not one of the pool's workers, but holds a job of queue %s", pods.Name(pod), queue)
-	case record != nil && (pods.Terminating(pod) || !g.Former.stoppable(record)):
+	case record != nil && (pods.Terminating(pod) || !g.former.stoppable(record)):
 		return fmt.Sprintf("pod %s was a worker before the pool was edited, and keeps its node until it exits: "+
 			"scale its workload down when its jobs are done", pods.Name(pod))
 	case record != nil:

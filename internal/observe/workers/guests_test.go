@@ -20,7 +20,7 @@ func TestAnotherConsumerOfTheQueueIsStoppedOnlyWhenSeenIdle(t *testing.T) {
 		}
 	}
 	holder, sibling, web := newPod("mail-1", of("mail")), newPod("mail-2", of("mail")), newPod("web-1", of("web"))
-	guests := &Guests{Former: &FormerWorkers{}}
+	var consumers Consumers
 	for _, step := range []struct {
 		name            string
 		queue           feeds.State
@@ -34,8 +34,7 @@ func TestAnotherConsumerOfTheQueueIsStoppedOnlyWhenSeenIdle(t *testing.T) {
 		// Neither the signal nor ignoreHolders has a say.
 		for _, w := range []Workload{deployment("render", "*"), askedOverHTTP("", false)} {
 			s := stopperOf(TakeCensus(finishing(w), nil, []feeds.State{step.queue}, outside()))
-			s.Guests = guests
-			guests.Observe(s.Census, nil, []*corev1.Pod{holder, sibling, web})
+			s.Guests = consumers.Guests(s.Census, &FormerWorkers{}, []*corev1.Pod{holder, sibling, web})
 			for pod, want := range map[*corev1.Pod]string{holder: step.holder, sibling: step.sibling, web: ""} {
 				if got := s.MustWait(pod, noon.Add(-time.Minute)); !says(got, want) {
 					t.Errorf("%s: %s waits with %q, want %q", step.name, pod.Name, got, want)
@@ -87,7 +86,7 @@ func TestAPodThatWasAWorkerStaysOne(t *testing.T) {
 			observe(noon.Add(time.Hour), tt.pod)
 
 			s := stopperOf(TakeCensus(is, nil, []feeds.State{tt.queue}, outside(podA)))
-			s.Guests.Former = &former
+			s.Guests.former = &former
 			if got := s.MustWait(tt.pod, noon.Add(-time.Minute)); !says(got, tt.want) {
 				t.Errorf("MustWait = %q, want %q", got, tt.want)
 			}

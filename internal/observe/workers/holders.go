@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
-	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
 	"github.com/ebbtide-io/ebbtide/internal/observe/pods"
+	"github.com/ebbtide-io/ebbtide/queue"
 )
 
 // maxHolderWords bounds the work of matching. A longer holder matches nothing.
@@ -90,9 +89,12 @@ func (w Workload) IsOutsider(pod *corev1.Pod, nameOrIP string) bool {
 	return !w.Owns(pod) && (nameOrIP != pod.Name || randomName || pod.Namespace == w.Namespace)
 }
 
+func (w Workload) goesByHolders() bool { return w.BusyFrom != nil && w.BusyFrom.Queue != nil }
+
 func newMatcher(w Workload, workers []*corev1.Pod, outside Outside) *matcher {
 	m := &matcher{workers: indexWorkers(workers), outside: outside, formerly: w.PodNames()}
-	if ignore := ptr.Deref(w.BusyFrom.Queue, v1alpha1.BusyFromQueue{}).IgnoreHolders; len(ignore) > 0 {
+	if w.goesByHolders() && len(w.BusyFrom.Queue.IgnoreHolders) > 0 {
+		ignore := w.BusyFrom.Queue.IgnoreHolders
 		patterns := make([]string, len(ignore))
 		for i, glob := range ignore {
 			patterns[i] = strings.ReplaceAll(regexp.QuoteMeta(glob), `\*`, ".*")
@@ -102,12 +104,52 @@ func newMatcher(w Workload, workers []*corev1.Pod, outside Outside) *matcher {
 	return m
 }
 
+// placed is the holders of one reading.
+type placed struct {
+	ours []workerHolding
+	// others are in order, so that the same holder is named each time.
+	others []otherHolder
+}
+
+// workerHolding is that of a holder which names these workers.
+type workerHolding struct {
+	queue.Holding
+	named []*corev1.Pod
+}
+
+// otherHolder names no live worker.
+type otherHolder struct {
+	queue.Holding
+	name string
+	kind holderKind
+	// ignored says that the user has listed it as none of the workers.
+	ignored bool
+}
+
+func (m *matcher) place(holders map[string]queue.Holding) placed {
+	all := placed{ours: make([]workerHolding, 0, len(holders))}
+	for name, holding := range holders {
+		holding.Jobs = min(holding.Jobs, maxJobs)
+		if kind, named := m.match(name); kind == worker {
+			all.ours = append(all.ours, workerHolding{holding, named})
+		} else {
+			all.others = append(all.others, otherHolder{holding, name, kind, m.ignores(name)})
+		}
+	}
+	slices.SortFunc(all.others, func(a, b otherHolder) int { return strings.Compare(a.name, b.name) })
+	return all
+}
+
+func (m *matcher) ignores(holder string) bool {
+	return m.ignored != nil && m.ignored.MatchString(holder)
+}
+
 // match returns what the holder is, and the workers that it names, if any.
 func (m *matcher) match(holder string) (holderKind, []*corev1.Pod) {
 	switch named := m.workers.namedBy(holder); {
 	case named != nil:
 		return worker, named
-	case m.ignored != nil && m.ignored.MatchString(holder):
+	case m.ignores(holder):
 		return outsider, nil
 	case parts(holder, isAlphanumeric) == nil:
 		return stranger, nil
