@@ -3,6 +3,7 @@ package redisstream_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ebbtide-io/ebbtide/queue"
 	"github.com/ebbtide-io/ebbtide/queue/internal/redistest"
@@ -44,6 +45,20 @@ func TestAStreamOrGroupThatIsMadeAgainBetweenTwoReadingsIsALoss(t *testing.T) {
 			tt.expect(reader, name)
 		})
 	}
+}
+
+// The new job grows older than the last reading while the question about older jobs is on its way.
+func TestASlowLinkDoesNotHideAStreamThatIsMadeAgain(t *testing.T) {
+	makeWithJob := func(id string) []string {
+		return []string{"del jobs", "xgroup create jobs workers $ mkstream", "xadd jobs " + id + " job x", "xreadgroup group workers a streams jobs >"}
+	}
+	server := redistest.Start(t)
+	redistest.Do(t, server, makeWithJob("5-0")...)
+	link := redistest.LinkTo(t, server)
+	reader := redistest.Follow(t, open(t, link.Addr, "jobs", group))
+	redistest.Do(t, server, makeWithJob("9-0")...)
+	link.Delay(100 * time.Millisecond)
+	reader.Lost("a new stream")
 }
 
 func TestAGroupThatWasSeenMissingIsALossWhateverItLooksLikeAfterwards(t *testing.T) {

@@ -41,9 +41,9 @@ func New(server redisconfig.Server, options Options) (queue.Source, error) {
 type counter struct {
 	Options
 	backlog backlog
-	// holdings are those of the last summary that was seen.
-	summary  redis.XPending
+	// holdings are those of the last summary that was seen, and span is its first and last entry.
 	holdings map[string]queue.Holding
+	span     [2]string
 	readAt   time.Time
 	// began is when each pending entry was first seen to be delivered to its consumer.
 	began map[delivery]time.Time
@@ -101,7 +101,9 @@ func (c *counter) locate(ctx context.Context, conn *redisconn.Conn, more func(re
 // holders reads the pending entries seldom while their summary stays the same.
 // With thousands of long jobs, they are most of a reading's cost.
 func (c *counter) holders(ctx context.Context, conn *redisconn.Conn, summary *redis.XPending) (map[string]queue.Holding, error) {
-	unchanged := c.holdings != nil && summary.Lower == c.summary.Lower && summary.Higher == c.summary.Higher && maps.Equal(summary.Consumers, c.summary.Consumers)
+	span := [2]string{summary.Lower, summary.Higher}
+	sameJobs := func(jobs int64, holding queue.Holding) bool { return int(jobs) == holding.Jobs }
+	unchanged := c.holdings != nil && span == c.span && maps.EqualFunc(summary.Consumers, c.holdings, sameJobs)
 	if unchanged && time.Since(c.readAt) <= holdingsLife {
 		return c.holdings, nil
 	}
@@ -114,7 +116,7 @@ func (c *counter) holders(ctx context.Context, conn *redisconn.Conn, summary *re
 	}
 	isNew := func(entry redis.XPendingExt) bool { return c.began[delivery{entry.Consumer, entry.ID}].IsZero() }
 	if !unchanged || slices.ContainsFunc(entries.Val(), isNew) {
-		c.summary, c.holdings = *summary, c.holdingsOf(summary, entries.Val(), conn.At)
+		c.span, c.holdings = span, c.holdingsOf(summary, entries.Val(), conn.At)
 	}
 	c.readAt = time.Now()
 	return c.holdings, nil
