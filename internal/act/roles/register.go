@@ -39,11 +39,10 @@ func Register(mgr manager.Manager, config Config) (*Labeler, error) {
 
 func (l *Labeler) registerForNodes(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("roles").
-		For(&corev1.Node{}, builder.WithPredicates(cluster.MoreThanHeartbeat())).
 		WithOptions(options(concurrentNodes)).
 		WithLogConstructor(cluster.Logging(mgr.GetLogger(), "node")).
 		WatchesRawSource(source.Func(l.followGroups)).
-		Watches(&corev1.Node{}, l.claims()).
+		Watches(&corev1.Node{}, l.nodes(), builder.WithPredicates(cluster.MoreThanHeartbeat())).
 		Watches(&v1alpha1.NodeRole{}, l.everyNode(), builder.WithPredicates(edited()))
 	if l.config.Groups != nil {
 		b = b.Watches(&v1alpha1.WorkerPool{}, l.everyNode(), builder.WithPredicates(predicate.Or(edited(), changesForce())))

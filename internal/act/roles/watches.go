@@ -14,6 +14,7 @@ import (
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
 	"github.com/ebbtide-io/ebbtide/internal/config/adapters"
 	"github.com/ebbtide-io/ebbtide/internal/observe/cloud"
+	"github.com/ebbtide-io/ebbtide/internal/observe/cluster"
 )
 
 // followGroups looks again at the Nodes that a read of a group concerns. It runs
@@ -36,22 +37,26 @@ func (l *Labeler) followGroups(ctx context.Context, q queue) error {
 	return nil
 }
 
-// claims follows which Nodes claim which instances. A claim that ends may leave
-// a Node as the only claimant.
-func (l *Labeler) claims() handler.EventHandler {
+// nodes looks at each Node that changes, and follows which Nodes claim which instances.
+// A claim that ends may leave a Node as the only claimant.
+func (l *Labeler) nodes() handler.EventHandler {
+	itself := &handler.EnqueueRequestForObject{}
 	providerID := func(node client.Object) string { return node.(*corev1.Node).Spec.ProviderID }
 	return handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) {
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
+			itself.Create(ctx, e, q)
 			if !e.IsInInitialList {
 				l.lookFor(providerID(e.Object))
 			}
 		},
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			itself.Update(ctx, e, q)
 			if providerID(e.ObjectOld) != providerID(e.ObjectNew) {
 				l.lookFor(providerID(e.ObjectNew))
 			}
 		},
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) {
+			itself.Delete(ctx, e, q)
 			if instance, known := adapters.InstanceName(providerID(e.Object)); known {
 				l.addClaims(ctx, instance, q)
 				l.addAnonymous(ctx, q)
@@ -83,11 +88,8 @@ func (l *Labeler) everyNode() handler.EventHandler {
 	}
 }
 
-// edited also passes an object that was deleted and made again while the watch was down.
 func edited() predicate.Predicate {
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
-	}}
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return cluster.Edited(e.ObjectOld, e.ObjectNew) }}
 }
 
 func changesForce() predicate.Predicate {

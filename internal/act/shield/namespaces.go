@@ -18,7 +18,7 @@ type Edits chan struct{}
 func WatchEdits(ctx context.Context, watches cache.Informers) (Edits, error) {
 	edits := make(Edits, 1)
 	return edits, cluster.OnChange(ctx, watches, &v1alpha1.WorkerPool{}, func(before, after *v1alpha1.WorkerPool) {
-		if before != nil && after != nil && before.Generation == after.Generation && before.UID == after.UID {
+		if before != nil && after != nil && !cluster.Edited(before, after) {
 			return
 		}
 		select {

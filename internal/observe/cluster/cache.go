@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -88,23 +87,4 @@ func inform(ctx context.Context, c cache.Cache, types ...client.Object) error {
 		}
 	}
 	return nil
-}
-
-// OnChange calls changed for each object of a kind that is added, updated or deleted. Of before
-// and after, the one that does not exist is nil.
-func OnChange[T client.Object](ctx context.Context, c cache.Informers, kind T, changed func(before, after T)) error {
-	informer, err := c.GetInformer(ctx, kind)
-	if err != nil {
-		return err
-	}
-	// client-go's handlers are untyped.
-	notify := func(before, after any) {
-		was, _ := before.(T)
-		is, _ := after.(T)
-		changed(was, is)
-	}
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: func(object any) { notify(nil, object) }, UpdateFunc: notify, DeleteFunc: func(object any) { notify(object, nil) },
-	})
-	return err
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -152,15 +153,7 @@ func (s *Scoped) watch(ctx context.Context, kind client.Object, namespace string
 		return nil, err
 	}
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
-	// client-go's handlers are untyped.
-	notify := func(object any) {
-		if typed, ok := object.(client.Object); ok {
-			s.changed(ctx, typed)
-		}
-	}
-	if _, err := w.informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: notify, UpdateFunc: func(_, object any) { notify(object) }, DeleteFunc: notify,
-	}); err != nil {
+	if err := OnChange(ctx, w, kind, func(before, after client.Object) { s.changed(ctx, cmp.Or(after, before)) }); err != nil {
 		return nil, err
 	}
 	go func() { _ = w.Start(ctx) }() // It fails only if it is started twice.

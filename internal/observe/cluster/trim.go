@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,17 +31,20 @@ func trimming[T client.Object](trim func(T)) toolscache.TransformFunc {
 	}
 }
 
-// trimNode keeps the conditions, volumes and allocatable resources of a status.
+// trimNode keeps the boot, conditions, volumes and allocatable resources of a status.
 // Nodes are only ever patched, so what is dropped here is not written back.
 func trimNode(node *corev1.Node) {
 	status := &node.Status
-	status.Images, status.Capacity, status.Addresses, status.RuntimeHandlers = nil, nil, nil, nil
-	status.NodeInfo = corev1.NodeSystemInfo{BootID: status.NodeInfo.BootID}
+	*status = corev1.NodeStatus{
+		NodeInfo: corev1.NodeSystemInfo{BootID: status.NodeInfo.BootID}, Conditions: status.Conditions,
+		VolumesAttached: status.VolumesAttached, Allocatable: status.Allocatable,
+	}
 	for i := range status.Conditions {
 		c := &status.Conditions[i]
 		c.LastHeartbeatTime, c.Type, c.Reason, c.Message = metav1.Time{}, shared(c.Type), shared(c.Reason), shared(c.Message)
 	}
-	node.Labels, node.Annotations = withSharedText(node.Labels), withSharedText(node.Annotations)
+	shareText(node.Labels)
+	shareText(node.Annotations)
 }
 
 // rememberedSizes is how many sizes of machine share memory at one time.
@@ -56,7 +58,7 @@ func nodeTrimmer() func(*corev1.Node) {
 		own := node.Status.Allocatable
 		size := [2]int64{own.Cpu().MilliValue(), own.Memory().Value()}
 		found, _ := bySize.Get(size)
-		if known, _ := found.(corev1.ResourceList); maps.EqualFunc(own, known, resource.Quantity.Equal) {
+		if known, _ := found.(corev1.ResourceList); sameResources(own, known) {
 			node.Status.Allocatable = known
 		} else {
 			bySize.Add(size, own)
@@ -67,15 +69,11 @@ func nodeTrimmer() func(*corev1.Node) {
 // shared returns a copy of the text that other cached objects use too.
 func shared[Text ~string](text Text) Text { return unique.Make(text).Value() }
 
-func withSharedText(pairs map[string]string) map[string]string {
-	if pairs == nil {
-		return nil
-	}
-	same := make(map[string]string, len(pairs))
+// shareText relies on an assignment to a map replacing the key too.
+func shareText(pairs map[string]string) {
 	for key, value := range pairs {
-		same[shared(key)] = shared(value)
+		pairs[shared(key)] = shared(value)
 	}
-	return same
 }
 
 // trimDeployment keeps the one annotation that tells its templates apart, and the image of Cluster Autoscaler.

@@ -6,7 +6,10 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/randfill"
 )
 
 func TestSiblingsShareOnlyWhatIsAlike(t *testing.T) {
@@ -59,6 +62,22 @@ func TestAPodIsTheSameAfterASecondTrim(t *testing.T) {
 			if trimPod(twice); !reflect.DeepEqual(once, twice) {
 				t.Errorf("%v became %v", once, twice)
 			}
+		}
+	}
+}
+
+func TestEveryKeptPartOfANodesStatusIsCompared(t *testing.T) {
+	fill := randfill.NewWithSeed(1).NilChance(0).NumElements(1, 2).Funcs(func(q *resource.Quantity, c randfill.Continue) { q.Set(c.Int63()) })
+	var before, other corev1.Node
+	fill.Fill(&before.Status)
+	fill.Fill(&other.Status)
+	trimNode(&before)
+	for field := range reflect.TypeFor[corev1.NodeStatus]().Fields() {
+		after := before.DeepCopy()
+		reflect.ValueOf(&after.Status).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(other.Status).FieldByIndex(field.Index))
+		trimNode(after)
+		if same := equality.Semantic.DeepEqual(&before, after); sameNode(&before, after) != same {
+			t.Errorf("with another %s, sameNode is %t", field.Name, !same)
 		}
 	}
 }
