@@ -40,7 +40,10 @@ func BenchmarkAtRest(b *testing.B) {
 			f := newFleet(b, size.pools, size.nodes)
 			ports, err := process.FreePorts(1)
 			f.must(err)
-			pprof := process.Loopback(ports[0])
+			pprof := "0"
+			if *profiles != "" {
+				pprof = process.Loopback(ports[0])
+			}
 			controller, err := f.NewController(runner.Options{LeaderElect: true, Args: []string{"--pprof-bind-address", pprof}})
 			f.must(err)
 			f.must(controller.Start(b.Context()))

@@ -41,7 +41,7 @@ readings. In a pod, that is the pod's own namespace unless you say otherwise.`,
 			log.SetLogger(logger)
 			klog.SetLogger(logger)
 
-			controller.TuneProcess()
+			controller.TuneProcess(options)
 
 			config, err := env.restConfig()
 			if err != nil {

@@ -16,7 +16,11 @@ const (
 )
 
 // TuneProcess suits the Go runtime to a process that mostly waits. It leaves a GOGC that is set as it is.
-func TuneProcess() {
+func TuneProcess(options Options) {
+	if options.PprofAddress == Off {
+		// Nobody could read the samples.
+		runtime.MemProfileRate = 0
+	}
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
