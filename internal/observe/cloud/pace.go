@@ -51,14 +51,13 @@ func (r rhythm) after(s Snapshot, now time.Time) rhythm {
 		r.paidUntil = now
 	}
 	r.sameFor = now.Sub(r.changedAt)
-	s.rhythm = r
-	r.paidUntil = r.paidUntil.Add(s.quietPause())
+	r.paidUntil = r.paidUntil.Add(r.quietPause(s))
 	return r
 }
 
-func (s Snapshot) quietPause() time.Duration {
+func (r rhythm) quietPause(s Snapshot) time.Duration {
 	bySize := min(time.Duration(len(s.Instances))*pausePerInstance, largeGroupPause)
-	return max(quietPause, s.Pace, min(bySize, s.rhythm.sameFor))
+	return max(quietPause, s.Pace, min(bySize, r.sameFor))
 }
 
 func (s Snapshot) expecting() bool {
@@ -72,7 +71,7 @@ func pause(last poll.Result[Snapshot]) time.Duration {
 	case last.Err != nil:
 		return max(poll.Backoff(last.Failures, minGap, max(longestBackoff, s.Pace)), RetryAfter(last.Err))
 	case s.changing():
-		return min(max(changingPause, s.Pace/haste, last.Finished.Sub(s.rhythm.changedAt)/4), s.quietPause())
+		return min(max(changingPause, s.Pace/haste, last.Finished.Sub(s.rhythm.changedAt)/4), s.rhythm.quietPause(s))
 	default:
 		return s.rhythm.paidUntil.Sub(last.Finished)
 	}
@@ -81,7 +80,7 @@ func pause(last poll.Result[Snapshot]) time.Duration {
 // gap is the least time to a read that is brought forward.
 func gap(last poll.Result[Snapshot]) time.Duration {
 	s := last.Value
-	return max(minGap, s.Pace/haste, s.rhythm.paidUntil.Sub(last.Started)-readsInAdvance*s.quietPause())
+	return max(minGap, s.Pace/haste, s.rhythm.paidUntil.Sub(last.Started)-readsInAdvance*s.rhythm.quietPause(s))
 }
 
 // RetryAfter returns how long the cloud has asked to be left alone, if it has.

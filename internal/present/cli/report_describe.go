@@ -93,7 +93,7 @@ func usageNotes(r report.Report) []string {
 
 // advice recommends to change nothing only if changes were tried.
 func advice(r report.Report) string {
-	if !r.Compared() {
+	if r.Recommendation.Baseless {
 		return "No recommendation. " + r.Recommendation.Reason
 	}
 	return fmt.Sprintf("Recommended: %s. %s", cmp.Or(r.Recommendation.Change, "no change"), r.Recommendation.Reason)

@@ -28,6 +28,8 @@ type Recommendation struct {
 	Reason string `json:"reason"`
 	// Saves is the lesser of the two estimates for mode: Active, and otherwise their mean. It is negative for a change that buys shorter waits.
 	Saves *Amount `json:"saves,omitempty"`
+	// Baseless says that no changes could be compared.
+	Baseless bool `json:"-"`
 }
 
 // advisor chooses among the replays.

@@ -66,11 +66,6 @@ type Report struct {
 	Charts []simulate.Figures `json:"-"`
 }
 
-// Compared reports whether there were jobs to replay, and a replay to compare changes with.
-func (r Report) Compared() bool {
-	return r.Inferred.Jobs > 0 && len(r.Replays) > 0 && r.Replays[0].Error == ""
-}
-
 // Amount is some node-hours, and their price if there is one.
 type Amount struct {
 	NodeHours float64  `json:"nodeHours"`
@@ -199,11 +194,11 @@ func (r *Report) compare(o Options, m measured, fixedNodes int) {
 func (r *Report) recommend(o Options, unfit error) Recommendation {
 	switch {
 	case unfit != nil:
-		return Recommendation{Reason: "The jobs are not replayed: " + unfit.Error() + "."}
+		return Recommendation{Baseless: true, Reason: "The jobs are not replayed: " + unfit.Error() + "."}
 	case r.Replays[0].Error != "":
-		return Recommendation{Reason: "The replay of the present spec failed: " + r.Replays[0].Error + "."}
+		return Recommendation{Baseless: true, Reason: "The replay of the present spec failed: " + r.Replays[0].Error + "."}
 	case r.Inferred.Jobs == 0:
-		return Recommendation{Reason: "No job ran. If some did, check the pool's queues with 'ebbtide doctor'."}
+		return Recommendation{Baseless: true, Reason: "No job ran. If some did, check the pool's queues with 'ebbtide doctor'."}
 	}
 	a := advisor{o, r.Replays[0], r.Replays[1:]}
 	if o.Pool.Spec.Mode == v1alpha1.ModeDryRun && r.NotActive != nil {

@@ -70,7 +70,11 @@ func pauseWhileQuiet(p *status.Pass, unchangedFor time.Duration) time.Duration {
 }
 
 func longestRest(seen *facts.Pool) time.Duration {
-	if len(seen.Sets.Pods()) > largePool {
+	workers := 0
+	for _, w := range seen.Sets {
+		workers += len(w.Pods)
+	}
+	if workers > largePool {
 		return status.Heartbeat
 	}
 	return longestPause
