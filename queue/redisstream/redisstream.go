@@ -126,17 +126,19 @@ func (c *counter) holders(ctx context.Context, conn *redisconn.Conn, summary *re
 // start times from the entries, which may not be. An entry keeps its first time,
 // since a worker may claim its own again and again to show that it is alive.
 func (c *counter) holdingsOf(summary *redis.XPending, entries []redis.XPendingExt, at time.Time) map[string]queue.Holding {
-	since, began := map[string]time.Time{}, make(map[delivery]time.Time, len(entries))
+	holdings := make(map[string]queue.Holding, len(summary.Consumers))
+	for consumer, jobs := range summary.Consumers {
+		holdings[consumer] = queue.Holding{Jobs: int(jobs)}
+	}
+	began := make(map[delivery]time.Time, len(entries))
 	for _, entry := range entries {
 		key := delivery{entry.Consumer, entry.ID}
-		if began[key] = cmp.Or(c.began[key], at.Add(-entry.Idle)); began[key].After(since[entry.Consumer]) {
-			since[entry.Consumer] = began[key]
+		since := cmp.Or(c.began[key], at.Add(-entry.Idle))
+		began[key] = since
+		if holding, listed := holdings[entry.Consumer]; listed && since.After(holding.Since) {
+			holdings[entry.Consumer] = queue.Holding{Jobs: holding.Jobs, Since: since}
 		}
 	}
 	c.began = began
-	holdings := make(map[string]queue.Holding, len(summary.Consumers))
-	for consumer, jobs := range summary.Consumers {
-		holdings[consumer] = queue.Holding{Jobs: int(jobs), Since: since[consumer]}
-	}
 	return holdings
 }

@@ -47,6 +47,7 @@ func Of(ctx context.Context, seen *facts.Pool, on bool) (all []Wanted) {
 		}
 	}
 	for _, w := range seen.Sets {
+		all = slices.Grow(all, len(w.Pods))
 		for _, pod := range w.Pods {
 			if !on {
 				all = append(all, Wanted{Pod: pod})
