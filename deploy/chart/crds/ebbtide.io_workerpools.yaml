@@ -5013,8 +5013,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               updatedAt:
-                description: 'UpdatedAt is when this was written: on a change, and
-                  once a minute.'
+                description: |-
+                  UpdatedAt is when this was written: on a change, and once a minute. Counts, the decision
+                  and the list of nodes can lag by 10 ms for each node, up to 10 s.
                 format: date-time
                 type: string
               verification:

@@ -21,6 +21,9 @@ import (
 const (
 	// writePause keeps a lively queue from writing status on every reading.
 	writePause = 500 * time.Millisecond
+	// countsPausePerNode spaces the writes that only renew counts, since each holds the whole list of nodes.
+	// At 1,000 nodes that is 10 s, and some job ends every second.
+	countsPausePerNode = 10 * time.Millisecond
 	// Heartbeat is how often an unchanged status is written, so that a reader can tell a quiet pool from a dead controller.
 	Heartbeat = time.Minute
 )
@@ -28,8 +31,8 @@ const (
 // Writer writes one pool's status when it is worth a write.
 type Writer struct {
 	Client client.StatusClient
-	// Behind says that the last status has yet to be written.
-	Behind bool
+	// DueAt is when the last status is to be written. It is zero if that is what is stored.
+	DueAt time.Time
 	// ChangedAt is when status last differed from what was stored, or was first seen.
 	ChangedAt time.Time
 
@@ -39,15 +42,14 @@ type Writer struct {
 // Write returns the pool as it was written, or nil if it was not.
 func (w *Writer) Write(ctx context.Context, pool *v1alpha1.WorkerPool, status *v1alpha1.WorkerPoolStatus, say events.Recorder, now time.Time) (*v1alpha1.WorkerPool, error) {
 	before := &pool.Status
-	w.Behind = !equality.Semantic.DeepEqual(withoutCheckpoints(*before), withoutCheckpoints(*status))
-	if w.Behind || w.ChangedAt.IsZero() {
+	pause, differs := pauseBetween(before, status)
+	if differs || w.ChangedAt.IsZero() {
 		w.ChangedAt = now
 	}
-	// The labeler, the commands and scale-in protection wait for these.
-	urgent := before.ObservedGeneration != status.ObservedGeneration || AnswersDiffer(before, status)
-	age := now.Sub(w.writtenAt)
-	due := age >= Heartbeat || w.Behind && age >= writePause
-	if !urgent && !due {
+	if w.DueAt = (time.Time{}); differs {
+		w.DueAt = w.writtenAt.Add(pause)
+	}
+	if now.Sub(w.writtenAt) < pause {
 		return nil, nil
 	}
 
@@ -58,9 +60,23 @@ func (w *Writer) Write(ctx context.Context, pool *v1alpha1.WorkerPool, status *v
 	} else if err != nil {
 		return nil, nil
 	}
-	w.writtenAt, w.Behind = now, false
+	w.writtenAt, w.DueAt = now, time.Time{}
 	announceChanges(ctx, before, status, say)
 	return updated, nil
+}
+
+// pauseBetween is the least time between the writes of two statuses.
+func pauseBetween(a, b *v1alpha1.WorkerPoolStatus) (_ time.Duration, differ bool) {
+	switch {
+	case a.ObservedGeneration != b.ObservedGeneration || AnswersDiffer(a, b):
+		// The labeler, the commands and scale-in protection wait for these.
+		return 0, true
+	case !equality.Semantic.DeepEqual(withoutCounts(*a), withoutCounts(*b)):
+		return writePause, true
+	case !equality.Semantic.DeepEqual(withoutCheckpoints(*a), withoutCheckpoints(*b)):
+		return max(writePause, time.Duration(len(b.Nodes))*countsPausePerNode), true
+	}
+	return Heartbeat, false
 }
 
 // AnswersDiffer reports whether two statuses differ in what is acted on only once it is
@@ -76,6 +92,21 @@ func withoutCheckpoints(status v1alpha1.WorkerPoolStatus) v1alpha1.WorkerPoolSta
 	status.Queues = slices.Clone(status.Queues)
 	for i := range status.Queues {
 		status.Queues[i].Checkpoint = ""
+	}
+	return status
+}
+
+// withoutCounts also drops what changes whenever a job comes or goes. Nothing is decided by it.
+func withoutCounts(status v1alpha1.WorkerPoolStatus) v1alpha1.WorkerPoolStatus {
+	status = withoutCheckpoints(status)
+	status.Decision, status.Jobs, status.Nodes, status.Workers = "", nil, nil, nil
+	for i := range status.Queues {
+		status.Queues[i].Waiting, status.Queues[i].Running = nil, nil
+	}
+	status.WorkerSets = slices.Clone(status.WorkerSets)
+	for i := range status.WorkerSets {
+		set := &status.WorkerSets[i]
+		set.Decision, set.Jobs, set.Workers = "", nil, nil
 	}
 	return status
 }

@@ -252,7 +252,7 @@ func (l *loop) report(ctx context.Context, p *status.Pass, say events.Recorder) 
 	status.Measure(p, &current)
 	status.Record(p, l.Usage)
 	if seen.Starting() && seen.Now.Sub(l.createdAt) < firstReadsPause {
-		l.writer.Behind = true
+		l.writer.DueAt = seen.Now
 		return nil
 	}
 

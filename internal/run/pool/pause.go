@@ -30,7 +30,11 @@ func (l *loop) pause(p *status.Pass) time.Duration {
 	if l.busy(p) {
 		return pauseWhileBusy(p)
 	}
-	return pauseWhileQuiet(p, p.Seen.Now.Sub(l.writer.ChangedAt))
+	pause := pauseWhileQuiet(p, p.Seen.Now.Sub(l.writer.ChangedAt))
+	if due := l.writer.DueAt; !due.IsZero() {
+		return min(pause, max(due.Sub(p.Seen.Now), pauseWhileBusy(p)))
+	}
+	return pause
 }
 
 // busy reports whether something is under way whose next step time alone may bring.
@@ -39,7 +43,7 @@ func (l *loop) busy(p *status.Pass) bool {
 	moving := size.Joining+size.Retiring > 0 || len(l.surplus)+len(seen.Fleet.Orphans)+len(p.Plan.Abandon) > 0 || seen.Fleet.AnyStopping() || p.Plan.Proving
 	tracing := l.object.cleaningUp() || len(p.Plan.Protect) > 0
 	asked := l.verify.Open() || l.scaleDown.Open() || l.refresh.Pending()
-	return moving || asked || tracing || seen.Groups.Retrying(seen.Now) || l.writer.Behind || l.marks.Behind || l.answersMatter(seen) || slices.ContainsFunc(p.Sets, unsettled)
+	return moving || asked || tracing || seen.Groups.Retrying(seen.Now) || l.marks.Behind || l.answersMatter(seen) || slices.ContainsFunc(p.Sets, unsettled)
 }
 
 // unsettled reports whether time alone may change what is to be done about a set's workers.
