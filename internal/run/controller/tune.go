@@ -15,7 +15,10 @@ const (
 	mostGCPercent  = 100
 )
 
-// TuneProcess suits the Go runtime to a process that mostly waits. It leaves a GOGC that is set as it is.
+// mostCores is plenty for any pool. The runtime would keep threads and caches for each core of a large node.
+const mostCores = 4
+
+// TuneProcess suits the Go runtime to a process that mostly waits. It leaves a GOGC or GOMAXPROCS that is set as it is.
 func TuneProcess(options Options) {
 	if options.PprofAddress == Off {
 		// Nobody could read the samples.
@@ -23,6 +26,9 @@ func TuneProcess(options Options) {
 	}
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
+	}
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) > mostCores {
+		runtime.GOMAXPROCS(mostCores)
 	}
 	relaxTimers()
 }
