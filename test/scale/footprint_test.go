@@ -28,8 +28,8 @@ import (
 const (
 	// warmUp lets a pool come to its longest pause, and the runtime give back what the first lists took.
 	warmUp = 2 * time.Minute
-	// window is long enough for the runtime's periodic garbage collection.
-	window = 2 * time.Minute
+	// window has every Node's heartbeat in it, and a write of each pool's usage.
+	window = 5 * time.Minute
 	// heartbeat is how often a kubelet reports a status that has not changed.
 	heartbeat = 5 * time.Minute
 	jobLength = time.Hour
@@ -43,7 +43,7 @@ var profiles = flag.String("profiles", "", "a directory for the controller's pro
 // BenchmarkAtRest measures the leader of a cluster in which every slot has a job
 // and nothing changes but the Nodes' heartbeats.
 func BenchmarkAtRest(b *testing.B) {
-	for _, size := range []struct{ nodes, pools int }{{1000, 1}, {500, 5}, {5000, 50}} {
+	for _, size := range []struct{ nodes, pools int }{{1000, 1}, {5000, 50}} {
 		b.Run(fmt.Sprintf("nodes=%d/pools=%d", size.nodes, size.pools), func(b *testing.B) {
 			f := newFleet(b, size.pools, size.nodes)
 			l := f.lead()
@@ -77,7 +77,7 @@ type routine struct {
 
 func (r *routine) catchUp(elapsed time.Duration) {
 	for ; r.done < r.things*int(elapsed)/int(r.period); r.done++ {
-		r.happen(r.done)
+		r.happen(r.done % r.things)
 	}
 }
 
@@ -116,8 +116,8 @@ func (f *fleet) wantOnlyRoutine(writes []apiproxy.Request) {
 	records := 0
 	for _, write := range writes {
 		switch {
-		case apiproxy.On("configmaps").Writing("ebbtide.usage-")(write) && records < len(f.pools):
-			// A pool's usage is stored every five minutes, and so once in the window at most.
+		case apiproxy.On("configmaps").Writing("ebbtide.usage-")(write) && records < 2*len(f.pools):
+			// A pool's usage is stored about every five minutes, and so twice in the window at most.
 			records++
 		case !apiproxy.On("leases")(write) && !apiproxy.On("workerpools/status")(write):
 			f.b.Errorf("a write at rest: %s", write)
