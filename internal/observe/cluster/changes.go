@@ -28,9 +28,10 @@ func OnChange[T client.Object](ctx context.Context, c cache.Informers, kind T, c
 		if missed, ok := before.(toolscache.DeletedFinalStateUnknown); ok {
 			before = missed.Obj
 		}
-		was, _ := before.(T)
-		is, _ := after.(T)
-		changed(was, is)
+		was, existed := before.(T)
+		if is, exists := after.(T); existed || exists {
+			changed(was, is)
+		}
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc: func(object any) { notify(nil, object) }, UpdateFunc: notify, DeleteFunc: func(object any) { notify(object, nil) },
