@@ -38,8 +38,8 @@ type WorkerPoolStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// UpdatedAt is when this was written: on a change, and once a minute. Counts, the decision
-	// and the list of nodes can lag by 10 ms for each node, up to 10 s.
+	// UpdatedAt is when this was written: on a change, and once a minute. Counts, the decision,
+	// the conditions' messages and the list of nodes can lag by 10 ms for each node, up to 10 s.
 	// +optional
 	UpdatedAt *metav1.Time `json:"updatedAt,omitempty"`
 

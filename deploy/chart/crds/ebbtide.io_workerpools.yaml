@@ -5014,8 +5014,8 @@ spec:
                 x-kubernetes-list-type: atomic
               updatedAt:
                 description: |-
-                  UpdatedAt is when this was written: on a change, and once a minute. Counts, the decision
-                  and the list of nodes can lag by 10 ms for each node, up to 10 s.
+                  UpdatedAt is when this was written: on a change, and once a minute. Counts, the decision,
+                  the conditions' messages and the list of nodes can lag by 10 ms for each node, up to 10 s.
                 format: date-time
                 type: string
               verification:

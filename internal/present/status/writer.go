@@ -103,7 +103,10 @@ func withoutCounts(status v1alpha1.WorkerPoolStatus) v1alpha1.WorkerPoolStatus {
 	for i := range status.Queues {
 		status.Queues[i].Waiting, status.Queues[i].Running = nil, nil
 	}
-	status.WorkerSets = slices.Clone(status.WorkerSets)
+	status.Conditions, status.WorkerSets = slices.Clone(status.Conditions), slices.Clone(status.WorkerSets)
+	for i := range status.Conditions {
+		status.Conditions[i].Message = ""
+	}
 	for i := range status.WorkerSets {
 		set := &status.WorkerSets[i]
 		set.Decision, set.Jobs, set.Workers = "", nil, nil

@@ -14,7 +14,9 @@ import (
 
 func TestAChangeIsWrittenAsSoonAsItMatters(t *testing.T) {
 	type status = v1alpha1.WorkerPoolStatus
-	jobEnds := func(s *status) { s.Queues[0].Running, s.Nodes[0].Jobs, s.Decision = new(int64(1)), 1, "holding" }
+	jobEnds := func(s *status) {
+		s.Queues[0].Running, s.Nodes[0].Jobs, s.Decision, s.Conditions[0].Message = new(int64(1)), 1, "1 node short", "1 node short"
+	}
 	for name, tt := range map[string]struct {
 		nodes  int
 		change func(*status)
@@ -23,6 +25,7 @@ func TestAChangeIsWrittenAsSoonAsItMatters(t *testing.T) {
 		"an answer":                 {1000, func(s *status) { s.Refreshed = "a" }, 0},
 		"a launch":                  {1000, func(s *status) { s.Launched = []string{"i-1"} }, writePause},
 		"a doubt":                   {1000, func(s *status) { s.ForgottenJobs = &v1alpha1.ForgottenJobs{} }, writePause},
+		"a condition's reason":      {1000, func(s *status) { s.Conditions[1].Reason = "ShieldOff" }, writePause},
 		"a queue's failure":         {1000, func(s *status) { s.Queues[0].Error = "refused" }, writePause},
 		"a job's end in a few":      {10, jobEnds, writePause},
 		"a job's end in a thousand": {1000, jobEnds, 10 * time.Second},
