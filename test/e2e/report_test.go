@@ -23,7 +23,7 @@ type usageReport struct {
 		Hours          float64
 		Paid, WouldPay amount
 	}
-	Recommendation struct{ Change string }
+	Recommendation struct{ Reason string }
 }
 
 type amount struct{ NodeHours, Money float64 }
@@ -42,7 +42,7 @@ func TestAReportComparesADryRunAndOutlastsARestart(t *testing.T) {
 	m.plots("Time Active", "== 0")
 	p.recordAndStop(3)
 	dry := p.report("--price", "3600")
-	if dry.Active != nil || dry.NotActive == nil || dry.Measured.PeakNodes != 3 || dry.Inferred.Jobs != 1 || dry.Recommendation.Change != "mode: Active" {
+	if dry.Active != nil || dry.NotActive == nil || dry.Measured.PeakNodes != 3 || dry.Inferred.Jobs != 1 || !strings.Contains(dry.Recommendation.Reason, "shorter than an hour") {
 		t.Fatalf("in DryRun: %+v", dry)
 	}
 	// At this price, money counts node-seconds.

@@ -31,11 +31,11 @@ func TestReportRefusesBadFlagsBeforeItReadsACluster(t *testing.T) {
 }
 
 func TestToChangeNothingIsRecommendedOnlyAfterReplays(t *testing.T) {
-	made := report.Report{Inferred: report.Inferred{Jobs: 1}, Recommendation: report.Recommendation{Reason: "Why."}}
+	made := report.Report{Recommendation: report.Recommendation{Baseless: true, Reason: "Why."}}
 	if got := advice(made); got != "No recommendation. Why." {
 		t.Errorf("with no replay, got %q", got)
 	}
-	if made.Replays = []report.Replay{{}}; advice(made) != "Recommended: no change. Why." {
+	if made.Recommendation.Baseless = false; advice(made) != "Recommended: no change. Why." {
 		t.Errorf("with a replay, got %q", advice(made))
 	}
 }

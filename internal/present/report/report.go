@@ -137,7 +137,7 @@ func Of(ctx context.Context, record usage.Record, o Options) (Report, error) {
 		fixedNodes = min(fixedNodes, simulate.SmallestFleet(o.Pool.Config, varied.jobs, varied.waits.P95, fixedNodes))
 	}
 	r.compare(o, m, fixedNodes)
-	r.Recommendation, r.Notes = r.recommend(o, unfit), notes(o, m, varied, r)
+	r.Recommendation, r.Notes = r.recommend(o, m, unfit), notes(o, m, varied, r)
 	if o.Charts {
 		r.addCharts(record, m)
 	}
@@ -191,7 +191,10 @@ func (r *Report) compare(o Options, m measured, fixedNodes int) {
 	}
 }
 
-func (r *Report) recommend(o Options, unfit error) Recommendation {
+// leastToRecommend is the shortest record in which nodes can come and go. A replay pays for nothing after the record's end.
+const leastToRecommend = time.Hour
+
+func (r *Report) recommend(o Options, m measured, unfit error) Recommendation {
 	switch {
 	case unfit != nil:
 		return Recommendation{Baseless: true, Reason: "The jobs are not replayed: " + unfit.Error() + "."}
@@ -199,6 +202,8 @@ func (r *Report) recommend(o Options, unfit error) Recommendation {
 		return Recommendation{Baseless: true, Reason: "The replay of the present spec failed: " + r.Replays[0].Error + "."}
 	case r.Inferred.Jobs == 0:
 		return Recommendation{Baseless: true, Reason: "No job ran. If some did, check the pool's queues with 'ebbtide doctor'."}
+	case m.hours.known() < leastToRecommend.Hours():
+		return Recommendation{Baseless: true, Reason: "The record is shorter than an hour, which is too little to compare settings by."}
 	}
 	a := advisor{o, r.Replays[0], r.Replays[1:]}
 	if o.Pool.Spec.Mode == v1alpha1.ModeDryRun && r.NotActive != nil {

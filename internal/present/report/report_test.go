@@ -239,6 +239,15 @@ func TestAPoolWithNoJobsClaimsNoSaving(t *testing.T) {
 	}
 }
 
+func TestAFewMinutesAreNoGroundForARecommendation(t *testing.T) {
+	for length, want := range map[int64]string{hour - 1: "", hour: activate} {
+		got := mustReport(t, record(length, at(0, usage.Watching, 5, 0, 1)), options(t, dryRun)).Recommendation
+		if got.Change != want || got.Baseless != (want == "") {
+			t.Errorf("after %d s, got %+v", length, got)
+		}
+	}
+}
+
 func TestARecordOfGapsIsRefused(t *testing.T) {
 	if _, err := Of(t.Context(), record(hour, at(0, usage.Unknown, 0, 0, 0)), options(t)); !errors.Is(err, ErrNothingKnown) {
 		t.Errorf("got the error %v", err)
