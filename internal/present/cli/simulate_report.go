@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -91,11 +92,13 @@ func (r simulationReport) notes() []string {
 	if r.UnfinishedJobs > 0 {
 		notes = append(notes, fmt.Sprintf("Skipped %s with no start or no end.", words.Count(r.UnfinishedJobs, "job")))
 	}
+	noted := r.Pools
 	if s := r.Sizing; s != nil {
 		notes = append(notes, fmt.Sprintf("For %s the cheapest size is jobsPerNode %d, if a machine is priced by its slots plus %g. Each size's cost is at those prices, and its node-hours are of its own machines.",
 			s.Pool, s.Cheapest, s.NodeOverhead))
+		noted = slices.Concat(noted, s.Sizes)
 	}
-	for _, pool := range r.Pools {
+	for _, pool := range noted {
 		for _, note := range pool.Notes {
 			notes = append(notes, fmt.Sprintf("Note on %s: %s", pool.Name, note))
 		}

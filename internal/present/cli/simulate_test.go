@@ -87,6 +87,15 @@ func TestTheCheapestSizeDependsOnTheOverhead(t *testing.T) {
 	}
 }
 
+func TestASizeThatGainsSlotsByRoundingIsNamed(t *testing.T) {
+	for maxNodes, want := range map[string]bool{"5": true, "6": false, "301": false} {
+		pool := poolFile(t, "pool.yaml", maxNodes)
+		if _, out, errOut := simulateWith(t, "", "-f", pool, "--sizes", "4,8", "--node-overhead", "0.5"); strings.Contains(out, "Note on jobsPerNode 8: It used more") != want {
+			t.Errorf("with maxNodes %s, want a note: %t, in:\n%s%s", maxNodes, want, out, errOut)
+		}
+	}
+}
+
 func TestSimulateSaysHowThePoolDiffersFromItsFile(t *testing.T) {
 	code, out, errOut := simulateWith(t, "", "-f", poolFile(t, "pool.yaml", "30\n  mode: DryRun"))
 	for _, want := range []string{"Note on render: Its mode is DryRun, and it is simulated as Active.", "(jobsAreRetried)"} {

@@ -21,6 +21,6 @@ func checkOverhead(f *facts) findings {
 		return cmp.Or(cmp.Compare(a.Pods(), b.Pods()), cmp.Compare(a.Node, b.Node))
 	})
 	o := all[len(all)/2]
-	return pass("use --node-overhead %.2f with simulate and report: of the %s of node %s the kubelet reserves %s, DaemonSets request %s, and a worker of %s requests %s",
-		o.Pods()*float64(f.workload.JobsEach()), o.Resource, o.Node, &o.Reserved, &o.Agents, words.Count(f.workload.JobsEach(), "slot"), &o.Each)
+	return pass("use --node-overhead %.2f with simulate and report: on the median node, %s, the kubelet reserves %s of %s and DaemonSets request %s, where a worker of %s requests %s",
+		o.Pods()*float64(f.workload.JobsEach()), o.Node, &o.Reserved, o.Resource, &o.Agents, words.Count(f.workload.JobsEach(), "slot"), &o.Each)
 }

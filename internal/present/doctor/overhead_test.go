@@ -11,7 +11,7 @@ func TestTheOverheadIsThatOfTheScarcestResource(t *testing.T) {
 		}
 	}
 	try(t, "overhead",
-		scenario{"CPU", machine(func(*scene) {}), Pass, "--node-overhead 0.30 with simulate and report: of the cpu of node n1 the kubelet reserves 500m, DaemonSets request 100m"},
+		scenario{"CPU", machine(func(*scene) {}), Pass, "--node-overhead 0.30 with simulate and report: on the median node, n1, the kubelet reserves 500m of cpu and DaemonSets request 100m"},
 		scenario{"memory", machine(func(s *scene) { set(&s.pod.Containers[0], `{resources: {requests: {cpu: 100m}}}`) }), Pass, "--node-overhead 0.75 "},
 		scenario{"two jobs a worker", machine(func(s *scene) { s.pool.Spec.Workers.JobsPerWorker = new(int32(2)) }), Pass, "--node-overhead 0.60 "},
 	)

@@ -38,6 +38,9 @@ func CompareSizes(ctx context.Context, pool Pool, sizes []int, overhead float64,
 		figures := r.figures(traces)
 		figures.Cost, figures.Notes = figures.Cost*PriceOf(sizes[i], own, overhead)*float64(own)/float64(sizes[i]), nil
 		average(1, &figures.Cost)
+		if most := int(pool.Spec.MaxNodes) * own; most%sizes[i] != 0 && figures.PeakNodes > float64(most/sizes[i]) {
+			figures.Notes = []string{fmt.Sprintf("It used more than the pool's %d slots, since maxNodes is rounded up to whole machines. Raise maxNodes to compare sizes fairly.", most)}
+		}
 		s.Sizes = append(s.Sizes, figures)
 	}
 	s.Cheapest = slices.MinFunc(s.Sizes, func(a, b Figures) int { return cmp.Compare(a.Cost, b.Cost) }).SlotsOfNode
