@@ -104,11 +104,19 @@ func (s *sharing) allot(capacity int, limit string) {
 // turn orders sets for a pool so small that some get no worker at all. They then take turns:
 // one whose workers are new goes on, and after it comes the one that has gone longest without.
 func (t *tenant) turn() time.Time {
-	slice := t.spec.RepairAfter.Duration / 2
-	if t.countPods(func(w *Worker) bool { return w.staying() && t.now.Sub(cmp.Or(w.StartedAt, t.now)) < slice }) > 0 {
+	if t.countPods(func(w *Worker) bool { return w.staying() && t.now.Sub(cmp.Or(w.StartedAt, t.now)) < t.slice(w) }) > 0 {
 		return time.Time{}
 	}
 	return t.ServedAt.Add(1)
+}
+
+// slice is how long a worker's turn lasts. One that takes none of the waiting jobs stays until that shows as a stall.
+func (t *tenant) slice(w *Worker) time.Duration {
+	repairAfter := t.spec.RepairAfter.Duration
+	if t.report.Stall == nil && t.Waiting > 0 && w.idle() && !t.TakenAt.After(w.StartedAt) {
+		return repairAfter + repairAfter/2
+	}
+	return repairAfter / 2
 }
 
 // pack finds room for the workers that each set lacks, and returns how much more that takes.
