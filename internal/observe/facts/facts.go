@@ -51,6 +51,8 @@ type Subject struct {
 	Queues []feeds.State
 	// Others are the cluster's other pools.
 	Others []v1alpha1.WorkerPool
+	// WasInConflict says that the last pass did nothing, since something else scales the pool.
+	WasInConflict bool
 	// Shield says why the shield does not cover the workers of a namespace, if it does not.
 	Shield func(namespace string) plan.Problem
 }

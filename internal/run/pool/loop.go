@@ -53,6 +53,8 @@ type loop struct {
 	// surplus is that of the last plan, which was made with this inTouchSince.
 	surplus      plan.Surplus
 	inTouchSince time.Time
+	// inConflict is as the last pass found it.
+	inConflict bool
 
 	sets    setLoops
 	marks   *marks.Writer
@@ -111,6 +113,8 @@ func (l *loop) observe(ctx context.Context, pool *v1alpha1.WorkerPool, now, inTo
 		Queues: l.feeds.States(ctx, pool, now),
 		Shield: l.Shield,
 		Others: slices.DeleteFunc(all, func(other v1alpha1.WorkerPool) bool { return other.Name == pool.Name }),
+
+		WasInConflict: l.inConflict,
 	})
 	if err != nil {
 		return nil, err
@@ -129,6 +133,7 @@ func (l *loop) observe(ctx context.Context, pool *v1alpha1.WorkerPool, now, inTo
 
 	p := &status.Pass{Pool: pool, Seen: seen, Observation: new(seen.Observation()), Conflict: findConflict(pool, seen, l.Groups)}
 	o := p.Observation
+	l.inConflict = !p.Conflict.None()
 	o.Surplus, o.Conflict = l.surplus, p.Conflict.Message
 	if pool.DeletionTimestamp != nil {
 		o.Conflict = strings.TrimSuffix("the pool is being deleted; "+l.traces.Waiting, "; ")
