@@ -44,6 +44,8 @@ type group struct {
 	unasked int
 
 	stockOut, busy, refusing, outage spell
+	// autoscaled has the cloud's own autoscaler on.
+	autoscaled spell
 }
 
 type machine struct {

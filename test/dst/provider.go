@@ -36,6 +36,9 @@ func (p provider) Describe(ctx context.Context) (providers.Group, error) {
 		described := providers.Group{
 			Size: g.size, MinSize: g.minSize, MaxSize: providers.Unbounded, Unfilled: g.size - len(g.members()), LaunchFailure: g.launchFailure,
 		}
+		if g.autoscaled.on() {
+			described.Hazards = providers.Hazards{{Severity: v1alpha1.HazardConflict, Reason: "Autoscaled"}}
+		}
 		if g.busy.on() {
 			described.Busy = "an upgrade is running"
 		}

@@ -294,3 +294,50 @@ func TestADrainEndsAlthoughItsWorkerComesBackElsewhere(t *testing.T) {
 		}},
 	)
 }
+
+// fixSize has the pool keep the nodes that it begins with.
+func fixSize(w *world) {
+	pool := w.livePool()
+	pool.Spec.MinNodes, pool.Spec.MaxNodes = int32(w.nodes), int32(w.nodes)
+	w.putSpec(pool)
+	w.Struck[SpecEdit]++
+}
+
+func TestNoNodeIsBlamedForTheJobsThatAConflictHeldBack(t *testing.T) {
+	perform(t, func(s *scenario) {
+		s.kind, s.signal, s.manner, s.jobsPerWorker, s.declared = jobFrom, byNothing, dies, 1, false
+	},
+		cue{"describe", func(w *world) {
+			fixSize(w)
+			w.groups[0].autoscaled.until = time.Now().Add(3 * repairAfter)
+			w.lasting.ends = w.groups[0].autoscaled.until
+			w.after(repairAfter, func() { w.enqueue(w.main(), 1) })
+		}},
+		cue{"read", func(w *world) {
+			w.after(5*repairAfter, func() {
+				if w.Tally[Fences] > 0 {
+					w.violate("a pool at minNodes has retired %d nodes", w.Tally[Fences])
+				}
+			})
+			w.lasting.ends = time.Now().Add(5 * repairAfter)
+		}},
+	)
+}
+
+func TestSetsThatTakeTurnsAndNoJobsAreNotReady(t *testing.T) {
+	perform(t, func(s *scenario) {
+		pausable(s)
+		s.shared, s.nodes, s.workersPerNode, s.flavours = true, 1, 1, []flavour{transactional}
+	},
+		cue{"describe", func(w *world) {
+			fixSize(w)
+			length := w.storm + 3*longestSilence
+			w.beginLasting(TakeNothing, length)
+			w.Struck[TakeNothing]++
+			w.lasting.ends = time.Now().Add(length)
+			for _, s := range w.sets {
+				w.enqueue(s, 4)
+			}
+		}},
+	)
+}

@@ -76,7 +76,11 @@ type excuse struct {
 	after time.Time
 }
 
-func (e excuse) covers(j *job) bool { return e.limit != "" && j.began.After(e.after) }
+// covers also takes a job that its broker has forgotten for one that has ended, once it has outlasted maxJobDuration.
+func (e excuse) covers(j *job) bool {
+	presumedOver := e.limit == LostToRetry && j.forgotten && time.Since(j.began) >= maxJobDuration
+	return e.limit != "" && j.began.After(e.after) || presumedOver
+}
 
 // witness remembers what the checks need, and above all what ebbtide could have known.
 type witness struct {
