@@ -303,6 +303,15 @@ func fixSize(w *world) {
 	w.Struck[SpecEdit]++
 }
 
+func (w *world) wantNoRetirementFor(length time.Duration) {
+	w.lasting.ends = time.Now().Add(length)
+	w.after(length, func() {
+		if w.Tally[Fences] > 0 {
+			w.violate("a pool of a fixed size has retired %d nodes", w.Tally[Fences])
+		}
+	})
+}
+
 func TestNoNodeIsBlamedForTheJobsThatAConflictHeldBack(t *testing.T) {
 	perform(t, func(s *scenario) {
 		s.kind, s.signal, s.manner, s.jobsPerWorker, s.declared = jobFrom, byNothing, dies, 1, false
@@ -310,16 +319,8 @@ func TestNoNodeIsBlamedForTheJobsThatAConflictHeldBack(t *testing.T) {
 		cue{"describe", func(w *world) {
 			fixSize(w)
 			w.groups[0].autoscaled.until = time.Now().Add(3 * repairAfter)
-			w.lasting.ends = w.groups[0].autoscaled.until
+			w.wantNoRetirementFor(5 * repairAfter)
 			w.after(repairAfter, func() { w.enqueue(w.main(), 1) })
-		}},
-		cue{"read", func(w *world) {
-			w.after(5*repairAfter, func() {
-				if w.Tally[Fences] > 0 {
-					w.violate("a pool at minNodes has retired %d nodes", w.Tally[Fences])
-				}
-			})
-			w.lasting.ends = time.Now().Add(5 * repairAfter)
 		}},
 	)
 }
@@ -338,6 +339,19 @@ func TestSetsThatTakeTurnsAndNoJobsAreNotReady(t *testing.T) {
 			for _, s := range w.sets {
 				w.enqueue(s, 4)
 			}
+		}},
+	)
+}
+
+func TestNoNodeIsBlamedForTheWorkersThatAnUnreadGroupHeldBack(t *testing.T) {
+	perform(t, func(s *scenario) { pausable(s); s.flavours = []flavour{persistent, persistent} },
+		cue{"get policy", func(w *world) {
+			fixSize(w)
+			w.groups[1].outage.until = time.Now().Add(2 * repairAfter)
+			w.Struck[ReplicasReset]++
+			w.witness.roomMadeAt = time.Now()
+			w.setReplicas(w.main(), 0)
+			w.wantNoRetirementFor(5 * repairAfter)
 		}},
 	)
 }

@@ -53,7 +53,7 @@ type workerTracker struct {
 	chanceSince time.Time
 }
 
-// chance is what the workers' timers hold for. A pool that is not Active, or is in conflict, gives its nodes no workers.
+// chance is what the workers' timers hold for. A pool that is not Active gives its nodes no workers.
 type chance struct {
 	template string
 	mode     v1alpha1.Mode
@@ -79,7 +79,9 @@ func (t *workerTracker) observe(ctx context.Context, w *Workers, p *Pool) error 
 	if err := errors.Join(t.readController(ctx, w, p.Spec.HasNodes()), t.findAutoscaler(ctx, w)); err != nil {
 		return err
 	}
-	if current := (chance{w.Controller.Revision, p.Spec.Mode}); current != t.chance || p.WasInConflict {
+	// Such a pool adds no workers, so that their absence says nothing of a node.
+	withheld := p.WasInConflict || p.Groups.SizeUnknown() != ""
+	if current := (chance{w.Controller.Revision, p.Spec.Mode}); current != t.chance || withheld {
 		t.chance, t.chanceSince = current, p.Now
 	}
 	w.templateSince = t.chanceSince
