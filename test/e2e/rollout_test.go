@@ -51,8 +51,14 @@ func TestARolloutUnderFullLoadEndsNoJobAndFinishes(t *testing.T) {
 			}
 
 			// Each step takes one job's length.
+			told := ledger.PodSignalled
+			if kind.pauses {
+				told = ledger.WorkerPaused
+			}
 			for old := 2; old >= 0; old-- {
 				p.finishing(1)
+				// Status says so while the word is still on its way, and the worker would take another job.
+				p.Eventually("that worker has been told", func() bool { return len(p.Ledger.Find(ledger.Event{Kind: told})) >= 3-old })
 				p.running(3)
 				p.FinishJobs()
 				p.Eventually("one more old worker is gone", func() bool {
