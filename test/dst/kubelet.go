@@ -5,9 +5,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
-	"github.com/ebbtide-io/ebbtide/internal/config/adapters"
 )
 
 const (
@@ -68,11 +65,7 @@ func (w *world) register(m *machine) {
 	w.logf("kubelet", "%s registers as %s (%s)", m.id, m.name, node.UID)
 	m.registeredAt = time.Now()
 	// Sets that share nodes do without pending workers while a node boots, to leave it to larger ones.
-	// A machine of a group that has left the spec is somebody else's.
-	disowned := w.witness.anySpec(func(s *v1alpha1.WorkerPoolSpec) bool {
-		return !slices.ContainsFunc(s.NodeGroups, func(g v1alpha1.NodeGroup) bool { return adapters.GroupName(g) == adapters.GroupName(m.group.spec) })
-	})
-	if !m.asked || w.shared || disowned {
+	if !m.asked || w.shared || w.witness.disowned(m) {
 		w.witness.roomMadeAt = time.Now()
 	}
 	w.setReady(node, corev1.ConditionTrue)

@@ -355,3 +355,16 @@ func TestNoNodeIsBlamedForTheWorkersThatAnUnreadGroupHeldBack(t *testing.T) {
 		}},
 	)
 }
+
+func TestAForgottenJobIsRememberedAfterACrash(t *testing.T) {
+	wait := func(*world) {}
+	perform(t, func(s *scenario) { pausable(s); s.signal, s.retried = byQueue, true },
+		cue{"describe", func(w *world) { w.enqueue(w.main(), w.nodes*w.jobsPerNode()) }},
+		cue{"read", wait},
+		cue{"read", wait},
+		cue{"read", func(w *world) { w.forgetJobs() }},
+		cue{"read", wait},
+		// The checkpoint in this status is from after the loss, so the next process sees none.
+		cue{"report", (*world).crash},
+	)
+}

@@ -144,6 +144,9 @@ func (w *world) checkShedding(pod *corev1.Pod) Count {
 		return LostUnshielded
 	case w.witness.workersListedAt.Sub(w.witness.roomMadeAt) < settle, slices.ContainsFunc(w.containers, w.witness.isRunningReplacement):
 		return LostToShedding
+	case slices.ContainsFunc(w.containers, func(c *container) bool { return c.set != nil && w.witness.disowned(c.machine) }):
+		// That worker uses up a replica, so that the count is too low for the pool's own nodes.
+		return LostToShedding
 	case c.running:
 		w.violate("replicas was lowered so that its controller deleted %s, which was running", pod.Name)
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ebbtide-io/ebbtide/api/v1alpha1"
+	"github.com/ebbtide-io/ebbtide/internal/config/adapters"
 )
 
 // Count is something that an Outcome tallies.
@@ -76,9 +77,9 @@ type excuse struct {
 	after time.Time
 }
 
-// covers also takes a job that its broker has forgotten for one that has ended, once it has outlasted maxJobDuration.
+// covers also takes a job that its broker forgot maxJobDuration ago for one that has ended.
 func (e excuse) covers(j *job) bool {
-	presumedOver := e.limit == LostToRetry && j.forgotten && time.Since(j.began) >= maxJobDuration
+	presumedOver := e.limit == LostToRetry && !j.forgottenAt.IsZero() && time.Since(j.forgottenAt) >= maxJobDuration
 	return e.limit != "" && j.began.After(e.after) || presumedOver
 }
 
@@ -180,6 +181,14 @@ func (v *witness) passBegins(p *process) {
 // allows something.
 func (v *witness) anySpec(allows func(*v1alpha1.WorkerPoolSpec) bool) bool {
 	return slices.ContainsFunc(v.specs, func(pool *v1alpha1.WorkerPool) bool { return allows(&pool.Spec) })
+}
+
+// disowned reports whether a machine's group has left the spec. ebbtide then knows neither of its room nor of its workers.
+func (v *witness) disowned(m *machine) bool {
+	isOwn := func(g v1alpha1.NodeGroup) bool { return adapters.GroupName(g) == adapters.GroupName(m.group.spec) }
+	return v.anySpec(func(s *v1alpha1.WorkerPoolSpec) bool {
+		return s.HasNodes() && !slices.ContainsFunc(s.NodeGroups, isOwn)
+	})
 }
 
 // unseen reports whether ebbtide may not have learnt yet of what happened at some time.

@@ -26,8 +26,9 @@ type broker struct {
 }
 
 type job struct {
-	began     time.Time
-	forgotten bool
+	began time.Time
+	// forgottenAt is zero while its broker knows of it.
+	forgottenAt time.Time
 }
 
 // forgetJobs has the broker lose the running jobs that ebbtide has been told of.
@@ -41,7 +42,9 @@ func (w *world) forgetJobs() bool {
 	w.broker.losses++
 	for _, c := range w.containers {
 		for _, j := range c.jobs {
-			j.forgotten = c.set != nil && j.began.Before(c.set.reportedUpTo)
+			if c.set != nil && j.began.Before(c.set.reportedUpTo) && j.forgottenAt.IsZero() {
+				j.forgottenAt = time.Now()
+			}
 		}
 	}
 	return true
@@ -185,7 +188,7 @@ func (s source) ReadSince(ctx context.Context, checkpoint string) (queue.Reading
 			reading.Holders = map[string]queue.Holding{}
 		}
 		for _, c := range where(w.containers, func(c *container) bool { return c.set == s.of }) {
-			jobs := where(c.jobs, func(j *job) bool { return !j.forgotten })
+			jobs := where(c.jobs, func(j *job) bool { return j.forgottenAt.IsZero() })
 			*reading.Running += len(jobs)
 			if reading.Holders != nil && len(jobs) > 0 {
 				reading.Holders[c.pod] = queue.Holding{Jobs: len(jobs), Since: jobs[len(jobs)-1].began}

@@ -62,7 +62,7 @@ var guards = []guard{
 	{name: "answer-after-fence", protects: "only an answer given after the cordon shows a worker idle", faults: "job-arrives"},
 	{name: "failed-probe-is-unknown", protects: "a failed probe does not mean idle"},
 	{name: "forgotten-jobs-are-unknown", protects: "a worker whose job the broker forgot is not idle", faults: "broker-forgets,job-arrives"},
-	{name: "doubts-outlast-a-crash", protects: "forgotten jobs are remembered across a restart", faults: "broker-forgets,job-arrives,crash"},
+	{name: "doubts-outlast-a-crash", protects: "forgotten jobs are remembered across a restart", script: "TestAForgottenJobIsRememberedAfterACrash"},
 	{name: "unnamed-jobs-are-unknown", protects: "a job on an unnamed worker may be on any worker"},
 	{name: "long-grace", protects: "a worker that finishes its job on SIGTERM is not killed first"},
 	{name: "starts-within", protects: "no SIGTERM is sent before the worker can handle it"},
