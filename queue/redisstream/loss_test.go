@@ -9,6 +9,7 @@ import (
 	"github.com/ebbtide-io/ebbtide/queue/internal/redistest"
 	"github.com/ebbtide-io/ebbtide/queue/redisconfig"
 	"github.com/ebbtide-io/ebbtide/queue/redisstream"
+	"github.com/ebbtide-io/ebbtide/test/sourcetest"
 )
 
 // The reader may not call INFO, so the stream itself has to show each loss.
@@ -54,10 +55,10 @@ func TestASlowLinkDoesNotHideAStreamThatIsMadeAgain(t *testing.T) {
 	}
 	server := redistest.Start(t)
 	redistest.Do(t, server, makeWithJob("5-0")...)
-	link := redistest.LinkTo(t, server)
-	reader := redistest.Follow(t, open(t, link.Addr, "jobs", group))
+	link := sourcetest.NewProxy(t, server.Addr)
+	reader := redistest.Follow(t, open(t, link.Addr(), "jobs", group))
 	redistest.Do(t, server, makeWithJob("9-0")...)
-	link.Delay(100 * time.Millisecond)
+	link.Slow(100 * time.Millisecond)
 	reader.Lost("a new stream")
 }
 

@@ -74,6 +74,11 @@ func (p *Proxy) Refuse() {
 // Heal passes connections to the broker again.
 func (p *Proxy) Heal() { p.Inject(nil) }
 
+// Slow passes connections to the broker, and holds up each request for so long.
+func (p *Proxy) Slow(delay time.Duration) {
+	p.Inject(func(client *net.TCPConn) { p.forward(client, delay) })
+}
+
 // Inject hands new connections to a fault.
 func (p *Proxy) Inject(fault Fault) {
 	p.mu.Lock()
@@ -127,7 +132,7 @@ func (p *Proxy) admit(client net.Conn) func(*net.TCPConn) {
 	case p.fault != nil:
 		return p.fault
 	}
-	return p.forward
+	return func(client *net.TCPConn) { p.forward(client, 0) }
 }
 
 func (p *Proxy) release(client net.Conn) {
@@ -139,7 +144,7 @@ func (p *Proxy) release(client net.Conn) {
 
 // forward lasts until the client hangs up, so that a connection which it has
 // forgotten stays in the count. Either copy ends in an error when a side closes.
-func (p *Proxy) forward(client *net.TCPConn) {
+func (p *Proxy) forward(client *net.TCPConn, delay time.Duration) {
 	broker, err := net.Dial("tcp", p.broker)
 	if err != nil {
 		return
@@ -149,7 +154,17 @@ func (p *Proxy) forward(client *net.TCPConn) {
 		_, _ = io.Copy(answerWriter{p, client}, broker)
 		_ = client.CloseWrite()
 	}()
-	_, _ = io.Copy(broker, client)
+	_, _ = io.Copy(lateWriter{broker, delay}, client)
+}
+
+type lateWriter struct {
+	broker io.Writer
+	delay  time.Duration
+}
+
+func (w lateWriter) Write(data []byte) (int, error) {
+	time.Sleep(w.delay)
+	return w.broker.Write(data)
 }
 
 // answerWriter notes when the broker last said something.
